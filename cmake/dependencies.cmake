@@ -1,0 +1,20 @@
+# Every library comes from the distribution; scripts/packages lists the Debian packages.
+
+find_package(Threads REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(Protobuf REQUIRED)
+
+# These are used through their headers alone, so nothing of them is needed at run time.
+find_path(P2HP_ASIO_INCLUDE asio.hpp REQUIRED)
+find_path(P2HP_CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
+find_path(P2HP_FMT_INCLUDE fmt/format.h REQUIRED)
+find_path(P2HP_HIGHWAY_INCLUDE hwy/highway.h REQUIRED)
+find_path(P2HP_JSON_INCLUDE nlohmann/json.hpp REQUIRED)
+find_path(P2HP_SPDLOG_INCLUDE spdlog/spdlog.h REQUIRED)
+find_path(P2HP_TOML_INCLUDE toml++/toml.h REQUIRED)
+include_directories(SYSTEM ${P2HP_ASIO_INCLUDE} ${P2HP_CLI11_INCLUDE} ${P2HP_FMT_INCLUDE}
+                    ${P2HP_HIGHWAY_INCLUDE} ${P2HP_JSON_INCLUDE} ${P2HP_SPDLOG_INCLUDE}
+                    ${P2HP_TOML_INCLUDE})
+
+find_library(P2HP_BERKELEY_DB db-5.3 REQUIRED)
+find_library(P2HP_SECCOMP seccomp REQUIRED)

@@ -1,0 +1,17 @@
+# p2hp_library(NAME SOURCES ... [USES ...])
+#
+# A static library whose headers are included as "folder/file.hpp". Its include path holds a link
+# to its own folder and nothing else, so including a folder that is not in USES fails to build.
+function(p2hp_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  string(REPLACE "/" "_" view "${folder}")
+  set(view "${PROJECT_BINARY_DIR}/include/${view}")
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${view}/${parent}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${view}/${folder}" SYMBOLIC)
+
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${view}>")
+  target_link_libraries(${name} PUBLIC ${arg_USES})
+endfunction()

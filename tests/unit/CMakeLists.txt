@@ -1,0 +1,2 @@
+add_subdirectory(clustalw)
+add_subdirectory(sandbox)

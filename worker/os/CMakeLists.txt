@@ -1,1 +1,20 @@
-
+p2hp_library(p2hp_worker_os
+  SOURCES
+    linux/folder_removal.cpp
+    linux/launcher.cpp
+    linux/launcher_channel.cpp
+    linux/launcher_process.cpp
+    linux/minimal_root.cpp
+    linux/namespaces.cpp
+    linux/privileges.cpp
+    linux/resources.cpp
+    linux/sandbox.cpp
+    linux/seccomp_filter.cpp
+    linux/sweep.cpp
+    linux/system_call_filter.cpp
+    linux/system_files.cpp
+    linux/task_command.cpp
+    linux/task_folders.cpp
+    linux/task_output.cpp
+    linux/task_runner.cpp
+  USES p2hp_base ${P2HP_SECCOMP} Threads::Threads)

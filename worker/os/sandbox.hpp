@@ -22,7 +22,8 @@ struct SandboxOptions {
   Isolation isolation = Isolation::namespaces;
   /// A folder for this sandbox alone. It is created, and emptied of what a killed worker left.
   fs::path scratch;
-  /// The job's files: every entry of this folder shows, read-only, in each task's folder.
+  /// The job's files: every entry of this folder shows, read-only, in each task's folder. It
+  /// must be complete by now, and readable by all users. An empty path stands for no files.
   fs::path inputs;
   /// Standard output up to this size is returned in memory, and anything longer in a file.
   std::size_t inline_output = 0;

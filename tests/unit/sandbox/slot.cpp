@@ -1,0 +1,57 @@
+#include "slot.hpp"
+
+#include <iostream>
+
+#include "tests/fixtures/process.hpp"
+
+namespace p2hp::test {
+namespace {
+
+std::string summary(const worker::TaskExit& exit) {
+  return exit.failure.empty() ? exit.output : exit.output + exit.failure + ": " + exit.error_tail;
+}
+
+}  // namespace
+
+const std::vector<Scheme>& schemes() {
+  static const std::vector<Scheme> offered = {{"namespaces", worker::Isolation::namespaces}};
+  return offered;
+}
+
+Slot::Slot(const Scheme& scheme)
+    : options_{.isolation = scheme.isolation,
+               .scratch = home_ / "scratch",
+               .inputs = home_ / "inputs",
+               .inline_output = inline_output,
+               .output_limit = 1ULL << 32} {
+  add_input("data.txt", "data\n");
+  add_input("folder/inner.txt", "inner\n");
+  add_input("program", "#!/bin/sh\necho program ran with \"$@\"\n");
+}
+
+void Slot::add_input(const fs::path& name, std::string_view content) {
+  const fs::path path = options_.inputs / name;
+  write_file(path, content);
+  fs::permissions(path, fs::perms(0555));
+  fs::permissions(path.parent_path(), fs::perms(0755));
+}
+
+worker::Sandbox& Slot::sandbox() {
+  if (!sandbox_) sandbox_.emplace(options_);
+  return *sandbox_;
+}
+
+worker::TaskExit Slot::run(const std::vector<std::string>& argv) {
+  sandbox().start(argv);
+  return sandbox().wait();
+}
+
+std::string Slot::printed_by(const std::string& script) {
+  return summary(shell(script));
+}
+
+std::string Slot::printed_by_python(const std::string& script) {
+  return summary(run({"/usr/bin/python3", "-S", "-c", script}));
+}
+
+}  // namespace p2hp::test

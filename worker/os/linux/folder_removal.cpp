@@ -1,0 +1,75 @@
+#include "worker/os/linux/folder_removal.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+
+namespace p2hp::worker {
+namespace {
+
+constexpr std::string_view cannot_remove = "cannot remove a task's files";
+
+struct CloseListing {
+  void operator()(DIR* listing) const { ::closedir(listing); }
+};
+
+Descriptor open_subfolder(const Descriptor& folder, const char* name) {
+  const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+  return Descriptor(checked(::openat(folder.get(), name, flags), "cannot open a task's folder"));
+}
+
+/// Removes a file or an empty folder. A folder with content stays, and is opened to its owner.
+bool try_to_remove(const Descriptor& folder, const char* name) {
+  if (::unlinkat(folder.get(), name, 0) == 0 || errno == ENOENT) return true;
+  if (errno == EISDIR && ::unlinkat(folder.get(), name, AT_REMOVEDIR) == 0) return true;
+  if (errno != ENOTEMPTY && errno != EEXIST) throw os_error(std::string(cannot_remove));
+  checked(::fchmodat(folder.get(), name, S_IRWXU, AT_SYMLINK_NOFOLLOW), cannot_remove);
+  return false;
+}
+
+/// Moves a subfolder to `top`, under the next number that is free there.
+void hoist(const Descriptor& folder, const char* name, const Descriptor& top,
+           std::uint64_t& number) {
+  while (::renameat(folder.get(), name, top.get(), std::to_string(++number).c_str()) != 0) {
+    if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR) {
+      throw os_error(std::string(cannot_remove));
+    }
+  }
+}
+
+}  // namespace
+
+void for_each_entry(const Descriptor& folder, const std::function<void(const char*)>& visit) {
+  Descriptor own = open_subfolder(folder, ".");
+  const std::unique_ptr<DIR, CloseListing> listing(::fdopendir(own.get()));
+  if (!listing) throw os_error("cannot list a folder");
+  own.release();
+  for (errno = 0; const dirent* entry = ::readdir(listing.get()); errno = 0) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") visit(entry->d_name);
+  }
+  if (errno != 0) throw os_error("cannot list a folder");
+}
+
+// Instead of descending, this moves what lies deeper up to the top, until nothing is left.
+void empty_folder(const Descriptor& folder) {
+  std::uint64_t number = 0;
+  for (bool again = true; std::exchange(again, false);) {
+    for_each_entry(folder, [&](const char* name) {
+      if (try_to_remove(folder, name)) return;
+      again = true;
+      const Descriptor subfolder = open_subfolder(folder, name);
+      for_each_entry(subfolder, [&](const char* inner) {
+        if (!try_to_remove(subfolder, inner)) hoist(subfolder, inner, folder, number);
+      });
+    });
+  }
+}
+
+}  // namespace p2hp::worker

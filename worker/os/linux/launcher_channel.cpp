@@ -1,0 +1,208 @@
+#include "worker/os/linux/launcher_channel.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+namespace p2hp::worker {
+namespace {
+
+// Both ends are the same executable, so values travel as they lie in memory.
+struct Header {
+  std::uint64_t size = 0;
+  std::uint64_t is_error = 0;
+};
+
+constexpr std::size_t most_descriptors = 2;
+struct alignas(cmsghdr) ControlBuffer {
+  std::array<char, CMSG_SPACE(most_descriptors * sizeof(int))> bytes{};
+};
+
+Error hung_up() {
+  return {ErrorCode::failed, "the sandbox was interrupted, or its launcher was killed"};
+}
+
+class Encoder {
+ public:
+  Encoder& number(std::uint64_t value) {
+    frame_.append(reinterpret_cast<const char*>(&value), sizeof value);
+    return *this;
+  }
+
+  Encoder& text(std::string_view value) {
+    number(value.size());
+    frame_.append(value);
+    return *this;
+  }
+
+  Encoder& texts(const std::vector<std::string>& values) {
+    number(values.size());
+    for (const std::string& value : values) text(value);
+    return *this;
+  }
+
+  std::string frame(bool is_error = false) {
+    const Header header{frame_.size() - sizeof(Header), is_error};
+    std::memcpy(frame_.data(), &header, sizeof header);
+    return std::move(frame_);
+  }
+
+ private:
+  std::string frame_ = std::string(sizeof(Header), '\0');
+};
+
+class Decoder {
+ public:
+  explicit Decoder(std::string body) : body_(std::move(body)) {}
+
+  std::uint64_t number() {
+    std::uint64_t value = 0;
+    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    return value;
+  }
+
+  std::string text() { return std::string(take(number())); }
+
+  std::vector<std::string> texts() {
+    std::vector<std::string> values;
+    for (std::uint64_t left = number(); left > 0; --left) values.push_back(text());
+    return values;
+  }
+
+ private:
+  std::string_view take(std::size_t size) {
+    if (size > body_.size() - offset_) {
+      throw Error(ErrorCode::corrupt, "a message between worker and launcher is cut short");
+    }
+    return std::string_view(body_).substr(std::exchange(offset_, offset_ + size), size);
+  }
+
+  std::string body_;
+  std::size_t offset_ = 0;
+};
+
+void send_frame(int socket, std::string frame, std::span<const int> descriptors = {}) {
+  iovec rest{frame.data(), frame.size()};
+  msghdr message{.msg_iov = &rest, .msg_iovlen = 1};
+  ControlBuffer control;
+  if (!descriptors.empty()) {
+    message.msg_control = control.bytes.data();
+    message.msg_controllen = CMSG_SPACE(descriptors.size_bytes());
+    cmsghdr* rights = CMSG_FIRSTHDR(&message);
+    rights->cmsg_len = CMSG_LEN(descriptors.size_bytes());
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(rights), descriptors.data(), descriptors.size_bytes());
+  }
+  while (rest.iov_len > 0) {
+    const ssize_t sent = TEMP_FAILURE_RETRY(::sendmsg(socket, &message, MSG_NOSIGNAL));
+    if (sent < 0 && (errno == EPIPE || errno == ECONNRESET)) throw hung_up();
+    rest.iov_len -= checked(sent, "cannot write to the launcher's socket");
+    rest.iov_base = static_cast<char*>(rest.iov_base) + sent;
+    message.msg_controllen = 0;
+  }
+}
+
+void receive_exactly(int socket, iovec rest, std::vector<Descriptor>& descriptors) {
+  while (rest.iov_len > 0) {
+    ControlBuffer control;
+    msghdr message{.msg_iov = &rest,
+                   .msg_iovlen = 1,
+                   .msg_control = control.bytes.data(),
+                   .msg_controllen = control.bytes.size()};
+    const ssize_t received = TEMP_FAILURE_RETRY(::recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
+    if (received == 0 || (received < 0 && errno == ECONNRESET)) throw hung_up();
+    rest.iov_len -= checked(received, "cannot read from the launcher's socket");
+    rest.iov_base = static_cast<char*>(rest.iov_base) + received;
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&message)) {
+      std::vector<int> numbers((rights->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+      std::memcpy(numbers.data(), CMSG_DATA(rights), numbers.size() * sizeof(int));
+      for (const int number : numbers) descriptors.emplace_back(number);
+    }
+  }
+}
+
+Decoder receive_frame(int socket, std::vector<Descriptor>& descriptors) {
+  Header header;
+  receive_exactly(socket, {&header, sizeof header}, descriptors);
+  std::string body(header.size, '\0');
+  receive_exactly(socket, {body.data(), body.size()}, descriptors);
+  Decoder decoder(std::move(body));
+  if (header.is_error != 0) throw Error(ErrorCode::failed, decoder.text());
+  return decoder;
+}
+
+Decoder receive_frame(int socket) {
+  std::vector<Descriptor> none;
+  return receive_frame(socket, none);
+}
+
+}  // namespace
+
+void LauncherChannel::send_options(const SandboxOptions& options) {
+  Encoder encoder;
+  encoder.number(static_cast<std::uint64_t>(options.isolation));
+  encoder.text(options.scratch.native()).text(options.inputs.native());
+  encoder.number(options.inline_output).number(options.output_limit);
+  send_frame(descriptor(), encoder.frame());
+}
+
+SandboxOptions LauncherChannel::receive_options() {
+  Decoder decoder = receive_frame(descriptor());
+  return {.isolation = static_cast<Isolation>(decoder.number()),
+          .scratch = decoder.text(),
+          .inputs = decoder.text(),
+          .inline_output = decoder.number(),
+          .output_limit = decoder.number()};
+}
+
+void LauncherChannel::send_ready() {
+  send_frame(descriptor(), Encoder().frame());
+}
+
+void LauncherChannel::receive_ready() {
+  receive_frame(descriptor());
+}
+
+void LauncherChannel::send_request(const TaskRequest& request, const Descriptor& spool,
+                                   const Descriptor& socket) {
+  const std::array numbers = {spool.get(), socket.get()};
+  send_frame(descriptor(), Encoder().texts(request.argv).texts(request.environment).frame(),
+             std::span(numbers).first(socket ? 2 : 1));
+}
+
+TaskRequest LauncherChannel::receive_request(TaskDescriptors& descriptors) {
+  std::vector<Descriptor> received;
+  Decoder decoder = receive_frame(descriptor(), received);
+  received.resize(most_descriptors);
+  descriptors = {std::move(received[0]), std::move(received[1])};
+  return {.argv = decoder.texts(), .environment = decoder.texts()};
+}
+
+void LauncherChannel::send_report(const TaskReport& report) {
+  Encoder encoder;
+  encoder.text(report.failure).text(report.output).text(report.error_tail).number(report.spooled);
+  send_frame(descriptor(), encoder.frame());
+}
+
+TaskReport LauncherChannel::receive_report() {
+  Decoder decoder = receive_frame(descriptor());
+  return {.failure = decoder.text(),
+          .output = decoder.text(),
+          .error_tail = decoder.text(),
+          .spooled = decoder.number() != 0};
+}
+
+void LauncherChannel::send_error(const std::string& message) noexcept {
+  const std::string frame = Encoder().text(message).frame(true);
+  ::send(descriptor(), frame.data(), frame.size(), MSG_NOSIGNAL);
+}
+
+void LauncherChannel::hang_up() noexcept {
+  ::shutdown(descriptor(), SHUT_RDWR);
+}
+
+}  // namespace p2hp::worker

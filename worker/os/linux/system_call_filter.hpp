@@ -1,0 +1,12 @@
+#pragma once
+
+#include "fdtp/posix/descriptor.hpp"
+
+// A filter binds the calling thread, and every process that it starts, for good.
+
+namespace p2hp::worker {
+
+/// Refuses the calls that lead out of namespaces, or into parts of the kernel no task needs.
+void filter_calls_in_namespaces();
+
+}  // namespace p2hp::worker

@@ -1,0 +1,79 @@
+#include "worker/os/linux/system_files.hpp"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "worker/os/linux/folder_removal.hpp"
+
+namespace p2hp::worker {
+namespace {
+
+constexpr std::array fixed_paths = {"/usr",
+                                    "/bin",
+                                    "/sbin",
+                                    "/lib",
+                                    "/lib32",
+                                    "/lib64",
+                                    "/libx32",
+                                    "/etc/ssl/openssl.cnf",
+                                    "/sys/devices/system/cpu"};
+
+// The rest of /etc tells about the PC, its network and its people.
+constexpr std::array settings_patterns = {"alternatives",
+                                          "ld.so.cache",
+                                          "localtime",
+                                          "os-release",
+                                          "locale.alias",
+                                          "mime.types",
+                                          "protocols",
+                                          "services",
+                                          "fonts",
+                                          "java*",
+                                          "python3*",
+                                          "perl",
+                                          "R",
+                                          "octave*",
+                                          "texmf",
+                                          "ImageMagick*",
+                                          "matplotlibrc",
+                                          "crypto-policies"};
+
+}  // namespace
+
+std::vector<fs::path> system_files() {
+  std::vector<fs::path> paths;
+  for (const char* path : fixed_paths) {
+    if (::access(path, F_OK) == 0) paths.emplace_back(path);
+  }
+  for_each_entry(open_file("/etc", O_RDONLY | O_DIRECTORY), [&](const char* name) {
+    const auto matches = [&](const char* pattern) { return ::fnmatch(pattern, name, 0) == 0; };
+    if (std::ranges::none_of(settings_patterns, matches)) return;
+    const fs::path path = fs::path("/etc") / name;
+    if (::access(path.c_str(), F_OK) == 0) paths.push_back(path);
+  });
+  return paths;
+}
+
+std::optional<fs::path> shared_folder_of(const fs::path& path) {
+  for (const char* folder : fixed_paths) {
+    if (lies_in(path, folder)) return folder;
+  }
+  return std::nullopt;
+}
+
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+std::string find_program(std::string_view name) {
+  for (const char* folder : program_folders) {
+    std::string path = std::string(folder).append("/").append(name);
+    if (::access(path.c_str(), X_OK) == 0) return path;
+  }
+  return {};
+}
+
+}  // namespace p2hp::worker

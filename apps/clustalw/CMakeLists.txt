@@ -1,1 +1,52 @@
+# Results must match ClustalW's to the last bit, so no multiplication is fused with an addition.
+add_compile_options(-ffp-contract=off)
 
+p2hp_library(clustalw_sequences SOURCES sequences/fasta.cpp sequences/sequence.cpp)
+target_include_directories(clustalw_sequences PUBLIC "${PROJECT_SOURCE_DIR}/fdtp/include")
+target_compile_definitions(clustalw_sequences PUBLIC FMT_HEADER_ONLY)
+
+p2hp_library(clustalw_pairwise
+  SOURCES kernel/selection.cpp pairwise/matrices.cpp pairwise/pair_aligner.cpp pairwise/path.cpp
+          pairwise/scoring.cpp pairwise/similarity.cpp
+  USES clustalw_sequences)
+
+# Highway's own dispatch needs its shared library, which a volunteer's PC lacks. So the kernel is
+# compiled once per instruction set, and kernel/selection.cpp tests the CPU for these same flags.
+function(clustalw_kernel instruction_set)
+  set(name clustalw_kernel_${instruction_set})
+  add_library(${name} OBJECT kernel/row_scan.cpp)
+  target_link_libraries(${name} PRIVATE clustalw_sequences)
+  target_compile_options(${name} PRIVATE ${ARGN})
+  target_compile_definitions(${name} PRIVATE P2HP_INSTRUCTION_SET=${instruction_set}
+                             HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES HWY_DISABLE_F16C)
+  target_sources(clustalw_pairwise PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+clustalw_kernel(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(avx2_flags -mavx2 -mbmi -mbmi2 -mfma)
+  clustalw_kernel(sse4 -msse4.2)
+  clustalw_kernel(avx2 ${avx2_flags})
+  clustalw_kernel(avx512 ${avx2_flags} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+endif()
+
+p2hp_library(clustalw_tree SOURCES tree/dnd.cpp tree/neighbour_joining.cpp USES clustalw_pairwise)
+
+p2hp_library(clustalw_job
+  SOURCES job/collector.cpp job/messages.cpp job/plan.cpp job/range_aligner.cpp
+  USES clustalw_pairwise)
+
+p2hp_library(clustalw_command
+  SOURCES command/console.cpp command/options.cpp command/output_file.cpp command/stages.cpp
+  USES clustalw_tree)
+
+if(TARGET p2hp::main)
+  add_executable(p2hp-clustalw main_task.cpp)
+  target_link_libraries(p2hp-clustalw PRIVATE clustalw_command clustalw_job p2hp::main)
+
+  add_executable(p2hp-clustalw-subtask subtask.cpp)
+  target_link_libraries(p2hp-clustalw-subtask PRIVATE clustalw_job p2hp::sub)
+  add_dependencies(p2hp-clustalw p2hp-clustalw-subtask)
+
+  install(TARGETS p2hp-clustalw p2hp-clustalw-subtask)
+endif()

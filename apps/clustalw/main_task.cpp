@@ -1,0 +1,80 @@
+// p2hp-clustalw: has a pool align all pairs of sequences, and builds the guide tree.
+
+#include <fmt/format.h>
+#include <p2hp/main_api.hpp>
+
+#include <filesystem>
+#include <iostream>
+#include <utility>
+
+#include "apps/clustalw/command/options.hpp"
+#include "apps/clustalw/command/stages.hpp"
+#include "apps/clustalw/job/collector.hpp"
+#include "apps/clustalw/job/messages.hpp"
+#include "apps/clustalw/job/plan.hpp"
+
+namespace p2hp::clustalw {
+namespace {
+
+std::filesystem::path find_subtask_program() {
+  auto program = std::filesystem::read_symlink("/proc/self/exe");
+  program.replace_filename("p2hp-clustalw-subtask");
+  if (!std::filesystem::exists(program)) {
+    throw Error(ErrorCode::failed,
+                program.string() + " is missing; install it beside p2hp-clustalw");
+  }
+  return program;
+}
+
+PairTable<std::uint32_t> align_on_pool(std::span<const Sequence> sequences, SequenceType type,
+                                       const Options& options) {
+  JobOptions job_options{.name = "clustalw", .program = find_subtask_program()};
+  job_options.shared[shared_sequences_name] = encode_sequences(type, sequences);
+
+  Pool pool = Pool::connect();
+  const std::vector<PairRange> plan = options.pairs_per_task
+                                          ? split_evenly(sequences.size(), *options.pairs_per_task)
+                                          : split_for_slots(sequences, pool.slots());
+  Job job = pool.open_job(job_options);
+  for (const PairRange range : plan) job.submit(encode_range(range));
+  job.close();
+
+  Collector collector(sequences, plan);
+  for (const Result& result : job.results()) {
+    if (!result.ok()) {
+      throw Error(ErrorCode::failed, fmt::format("subtask {} of job {} failed: {}", result.index,
+                                                 job.id(), result.error));
+    }
+    collector.accept(result.index, result.output);
+  }
+  return std::move(collector).finish();
+}
+
+void run(const Options& options) {
+  if (options.help) {
+    std::cout << help_text();
+    return;
+  }
+  const auto align_pairs = [&](std::span<const Sequence> sequences, SequenceType type) {
+    return align_on_pool(sequences, type, options);
+  };
+  run_stages(options, align_pairs, std::cout);
+  if (!std::cout) throw Error(ErrorCode::failed, "cannot write to standard output");
+}
+
+}  // namespace
+}  // namespace p2hp::clustalw
+
+int main(int argc, char** argv) {
+  try {
+    const std::vector<std::string> arguments(argv + 1, argv + argc);
+    p2hp::clustalw::run(p2hp::clustalw::parse_options(arguments));
+    return 0;
+  } catch (const p2hp::Error& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return error.exit_status();
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "apps/clustalw/kernel/row_scan.hpp"
+#include "apps/clustalw/sequences/sequence.hpp"
+
+namespace p2hp::clustalw {
+
+/// ClustalW's alignment of two sequences, in memory linear in their length. For one thread.
+class PairAligner {
+ public:
+  PairAligner(SequenceType type, const Kernel& kernel);
+  ~PairAligner();
+
+  /// How many pairs of equal residues their best local alignment matches. Ties make this depend on
+  /// which sequence comes earlier in the file. Consecutive calls with the same `later` are faster.
+  /// Throws `Error` for a sequence longer than `max_sequence_length`.
+  std::uint32_t count_identities(Letters earlier, Letters later);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace p2hp::clustalw

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+
+#include "apps/clustalw/pairwise/crossing.hpp"
+#include "apps/clustalw/pairwise/pair_matrix.hpp"
+#include "apps/clustalw/pairwise/row_trail.hpp"
+
+namespace p2hp::clustalw {
+
+/// Follows ClustalW's path through a rectangle, by its variant of Myers and Miller's recursion.
+/// That path is not always optimal, so no traceback can stand in for the recursion.
+template <class Cell>
+class PathTracer {
+ public:
+  /// The matrix must outlive the tracer.
+  explicit PathTracer(const PairMatrix<Cell>& matrix) : matrix_(&matrix) {}
+
+  /// How many pairs of equal residues the path matches.
+  std::uint32_t count_identities(const Rectangle& area);
+
+ private:
+  /// A rectangle, and what it costs to open a gap that touches its start or its end.
+  struct Piece : Rectangle {
+    int start_open = 0;
+    int end_open = 0;
+  };
+
+  std::uint32_t trace(const Piece& piece, RowTrail<Cell>& upper, RowTrail<Cell>& lower,
+                      std::size_t first_spare);
+  Crossing find_crossing(const Piece& piece, RowTrail<Cell>& upper, RowTrail<Cell>& lower) const;
+  std::uint32_t trace_single_row(const Piece& piece) const;
+  std::optional<std::uint32_t> trace_if_plainly_diagonal(const Piece& piece) const;
+  RowTrail<Cell>& empty_trail(std::size_t index);
+
+  const PairMatrix<Cell>* matrix_;
+  std::deque<RowTrail<Cell>> trails_;
+};
+
+extern template class PathTracer<std::uint16_t>;
+extern template class PathTracer<std::uint32_t>;
+
+}  // namespace p2hp::clustalw

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "apps/clustalw/sequences/sequence.hpp"
+
+namespace p2hp::clustalw {
+
+/// The scores of ClustalW's pairwise stage. A gap of k positions costs `open + k * extend`.
+class Scoring {
+ public:
+  explicit Scoring(SequenceType type);
+
+  int score(Letter row, Letter column) const { return scores_[row][column]; }
+
+  /// The most that this letter can score; at least 0.
+  int best_score(Letter row) const { return best_scores_[row]; }
+
+  int lowest_score() const { return lowest_score_; }
+  int highest_score() const { return highest_score_; }
+
+  int gap_open(std::size_t shorter_length) const;
+  int gap_extend() const;
+
+ private:
+  SequenceType type_;
+  std::array<std::array<int, alphabet_size>, alphabet_size> scores_{};
+  std::array<int, alphabet_size> best_scores_{};
+  int lowest_score_ = 0;
+  int highest_score_ = 0;
+};
+
+}  // namespace p2hp::clustalw

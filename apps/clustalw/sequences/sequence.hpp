@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace p2hp::clustalw {
+
+/// 0 to 25 for A to Z, or `gap`. Proteins and nucleotides share this alphabet.
+using Letter = std::uint8_t;
+using Letters = std::span<const Letter>;
+
+/// A `-` in the input. It takes up a position and scores 0 against everything.
+constexpr Letter gap = 26;
+constexpr std::size_t alphabet_size = 27;
+
+constexpr Letter letter_of(char upper_case) {
+  return upper_case == '-' ? gap : static_cast<Letter>(upper_case - 'A');
+}
+
+/// Up to this length every score of a pair, sheared or not, fits in 31 bits.
+constexpr std::size_t max_sequence_length = 500'000;
+
+/// The distances and identity counts of this many sequences take 2.4 GB.
+constexpr std::size_t max_sequence_count = 20'000;
+
+enum class SequenceType : std::uint8_t { protein, dna };
+
+struct Sequence {
+  std::string name;
+  std::vector<Letter> letters;
+};
+
+/// How many letters are not gaps.
+std::size_t residue_count(Letters letters);
+
+/// ClustalW's guess, which looks at the second sequence alone.
+SequenceType guess_type(std::span<const Sequence> sequences);
+
+}  // namespace p2hp::clustalw

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace p2hp::clustalw {
+
+struct Branch {
+  std::size_t node = 0;  ///< Where it leads.
+  double length = 0;     ///< May be negative.
+};
+
+/// An unrooted tree over n sequences. Nodes 0 to n - 1 are the sequences, in file order.
+struct GuideTree {
+  /// The branches below each node: none below a sequence, and two below an inner node. The last
+  /// node is the top, which has three unless there are only two sequences.
+  std::vector<std::vector<Branch>> branches;
+
+  std::size_t top() const { return branches.size() - 1; }
+};
+
+}  // namespace p2hp::clustalw

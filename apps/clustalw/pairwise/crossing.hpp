@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+#include <cstdlib>
 
 #include "apps/clustalw/pairwise/row.hpp"
+#include "apps/clustalw/sequences/sequence.hpp"
 
 namespace p2hp::clustalw {
 
@@ -37,27 +39,28 @@ struct HalfEnd {
 template <class Cell>
 Crossing choose_crossing(const HalfEnd<Cell>& upper, const HalfEnd<Cell>& lower, std::size_t width,
                          int gap_open) {
-  std::int64_t best = std::numeric_limits<std::int64_t>::min();
-  std::int64_t best_in_gap = best;
-  std::size_t best_column = 0;
-  std::size_t best_gap_column = 0;
+  // A candidate is its score followed by its rank among ties, so that no branch is mispredicted.
+  constexpr std::int64_t ranks = std::int64_t{1} << 21;
+  constexpr std::int64_t middle_rank = ranks / 2;
+  static_assert(max_sequence_length < middle_rank);
+
+  std::int64_t best = 0;
+  std::int64_t best_in_gap = 0;
   for (std::size_t column = 0; column <= width; ++column) {
     const auto above = upper.after(column);
     const auto below = lower.after(width - column);
-    const std::int64_t sum = above.any + below.any;
-    const bool gap_starts_here = above.any != above.in_gap && below.any == below.in_gap;
-    if (sum > best || (sum == best && gap_starts_here)) {
-      best = sum;
-      best_column = column;
-    }
-    if (above.in_gap + below.in_gap >= best_in_gap) {
-      best_in_gap = above.in_gap + below.in_gap;
-      best_gap_column = column;
-    }
+    const auto place = static_cast<std::int64_t>(column);
+    // Of equal columns, the last where a vertical gap starts wins, or else the first.
+    const bool gap_starts = (above.any != above.in_gap) & (below.any == below.in_gap);
+    const std::int64_t rank = middle_rank + (gap_starts ? place : -place);
+    best = std::max(best, (above.any + below.any) * ranks + rank);
+    best_in_gap = std::max(best_in_gap, (above.in_gap + below.in_gap) * ranks + place);
   }
   // Both halves have paid for opening a gap that they share.
-  if (best_in_gap + gap_open > best) return {best_gap_column, true};
-  return {best_column, false};
+  if (best_in_gap / ranks + gap_open > best / ranks) {
+    return {static_cast<std::size_t>(best_in_gap % ranks), true};
+  }
+  return {static_cast<std::size_t>(std::abs(best % ranks - middle_rank)), false};
 }
 
 }  // namespace p2hp::clustalw

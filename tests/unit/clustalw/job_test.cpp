@@ -82,16 +82,19 @@ TEST_CASE("the collector takes only outputs that can be right") {
   collector.accept(1, output_of({2}));
   CHECK_THROWS_WITH(collector.accept(1, output_of({2})), Contains("not awaited"));
 
-  SECTION("an output is missing") {
-    CHECK_THROWS_WITH(std::move(collector).finish(), Contains("1 of its 2 subtasks"));
-  }
-  SECTION("all have come") {
-    collector.accept(0, output_of({1, 4}));
-    const auto identities = std::move(collector).finish();
-    CHECK(identities[{0, 1}] == 1);
-    CHECK(identities[{0, 2}] == 4);
-    CHECK(identities[{1, 2}] == 2);
-  }
+  collector.accept(0, output_of({1, 4}));
+  const auto identities = std::move(collector).finish();
+  CHECK(identities[{0, 1}] == 1);
+  CHECK(identities[{0, 2}] == 4);
+  CHECK(identities[{1, 2}] == 2);
+}
+
+TEST_CASE("the collector notices a missing output") {
+  const std::vector<PairRange> plan{{0, 2}, {2, 1}};
+  Collector collector(three_sequences(), plan);
+  collector.accept(1, output_of({2}));
+  const auto finish = [&] { return std::move(collector).finish(); };
+  CHECK_THROWS_WITH(finish(), Contains("1 of its 2 subtasks"));
 }
 
 }  // namespace

@@ -1,15 +1,21 @@
 p2hp_library(p2hp_worker_os
   SOURCES
+    linux/attribute_calls.cpp
+    linux/call_broker.cpp
     linux/folder_removal.cpp
+    linux/landlock.cpp
     linux/launcher.cpp
     linux/launcher_channel.cpp
     linux/launcher_process.cpp
     linux/minimal_root.cpp
     linux/namespaces.cpp
     linux/privileges.cpp
+    linux/process_calls.cpp
+    linux/referred_call.cpp
     linux/resources.cpp
     linux/sandbox.cpp
     linux/seccomp_filter.cpp
+    linux/shared_memory_calls.cpp
     linux/sweep.cpp
     linux/system_call_filter.cpp
     linux/system_files.cpp

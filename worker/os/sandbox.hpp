@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,6 +30,8 @@ struct SandboxOptions {
   std::size_t inline_output = 0;
   /// A task that prints more than this is ended.
   std::uint64_t output_limit = 0;
+  /// Lets tests take the paths that an older kernel needs.
+  int landlock_version_limit = std::numeric_limits<int>::max();
 };
 
 struct TaskExit {

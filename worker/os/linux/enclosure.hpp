@@ -16,4 +16,7 @@ struct Enclosure {
 /// thread; it stays outside, waits for the child and exits.
 Enclosure enter_namespaces(const FolderPaths& host_folders);
 
+/// Makes the calling process a launcher whose tasks Landlock and a filter shut in.
+Enclosure enter_landlock(const FolderPaths& folders, int version_limit);
+
 }  // namespace p2hp::worker

@@ -26,7 +26,7 @@ Enclosure shut_in(const SandboxOptions& options) {
   require_hidden_from_tasks(options.scratch);
   const FolderPaths folders = create_task_folders(options.scratch, options.inputs);
   if (options.isolation == Isolation::namespaces) return enter_namespaces(folders);
-  throw Error(ErrorCode::failed, "this worker cannot use Landlock");
+  return enter_landlock(folders, options.landlock_version_limit);
 }
 
 /// Ends by an exception, at the latest when the worker hangs up.

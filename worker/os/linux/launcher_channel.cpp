@@ -147,6 +147,7 @@ void LauncherChannel::send_options(const SandboxOptions& options) {
   encoder.number(static_cast<std::uint64_t>(options.isolation));
   encoder.text(options.scratch.native()).text(options.inputs.native());
   encoder.number(options.inline_output).number(options.output_limit);
+  encoder.number(options.landlock_version_limit);
   send_frame(descriptor(), encoder.frame());
 }
 
@@ -156,7 +157,8 @@ SandboxOptions LauncherChannel::receive_options() {
           .scratch = decoder.text(),
           .inputs = decoder.text(),
           .inline_output = decoder.number(),
-          .output_limit = decoder.number()};
+          .output_limit = decoder.number(),
+          .landlock_version_limit = static_cast<int>(decoder.number())};
 }
 
 void LauncherChannel::send_ready() {

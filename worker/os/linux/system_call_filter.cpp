@@ -1,7 +1,9 @@
 #include "worker/os/linux/system_call_filter.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include <cerrno>
 
@@ -33,7 +35,70 @@ SeccompFilter basic_filter() {
   filter.refuse({SCMP_SYS(setxattr), SCMP_SYS(lsetxattr), SCMP_SYS(fsetxattr),
                  SCMP_SYS(removexattr), SCMP_SYS(lremovexattr), SCMP_SYS(fremovexattr)},
                 ENOTSUP);
+  // A lease on an input would hold up everyone else who opens it in the cache.
+  filter.refuse({SCMP_SYS(fcntl)}, EINVAL, {equals(1, F_SETLEASE)});
   return filter;
+}
+
+void guard_files(SeccompFilter& filter) {
+  filter.refer({SCMP_SYS(chmod), SCMP_SYS(fchmod), SCMP_SYS(fchmodat), SCMP_SYS(utimensat)});
+  filter.refuse({SCMP_SYS(chown), SCMP_SYS(lchown), SCMP_SYS(fchown), SCMP_SYS(fchownat),
+                 SCMP_SYS(utime), SCMP_SYS(utimes), SCMP_SYS(futimesat)},
+                EPERM);
+  filter.refuse({SCMP_SYS(getxattr), SCMP_SYS(lgetxattr), SCMP_SYS(fgetxattr)}, ENOTSUP);
+  // A watch would report the names of files in any folder.
+  filter.refuse({SCMP_SYS(inotify_init), SCMP_SYS(inotify_init1), SCMP_SYS(openat2)}, ENOSYS);
+  // Landlock lets any file be opened for neither reading nor writing, which is enough for ioctl.
+  filter.refuse({SCMP_SYS(open)}, EACCES, {has_bits(1, O_ACCMODE, O_ACCMODE)});
+  filter.refuse({SCMP_SYS(openat)}, EACCES, {has_bits(2, O_ACCMODE, O_ACCMODE)});
+  // Only requests of the type that terminals and pipes use remain; others can change an input.
+  constexpr std::uint32_t terminal_type = 'T' << 8;
+  for (std::uint32_t bit = 1U << 8; bit < 1U << 16; bit <<= 1) {
+    filter.refuse({SCMP_SYS(ioctl)}, ENOTTY, {has_bits(1, bit, ~terminal_type & bit)});
+  }
+}
+
+/// Refers as little as covers the calls that `sem_open` and `shm_open` make.
+void redirect_shared_memory(SeccompFilter& filter) {
+  for (const std::uint32_t flag : {O_EXCL, O_NOFOLLOW}) {
+    filter.refer({SCMP_SYS(openat)}, {has_bits(2, O_ACCMODE | flag, O_RDWR | flag)});
+  }
+#ifdef SYS_unlink
+  filter.refer({SCMP_SYS(link), SCMP_SYS(unlink)});
+#else
+  filter.refer({SCMP_SYS(linkat), SCMP_SYS(unlinkat)},
+               {equals(0, static_cast<std::uint32_t>(AT_FDCWD))});
+#endif
+}
+
+void guard_communication(SeccompFilter& filter) {
+  filter.refuse({SCMP_SYS(socket), SCMP_SYS(connect), SCMP_SYS(bind)}, EACCES);
+  // A pair of datagram sockets can send to any address. SOCK_RAW gives one too.
+  filter.refuse({SCMP_SYS(socketpair)}, EACCES, {differs(0, AF_UNIX)});
+  for (const std::uint32_t type : {SOCK_DGRAM, SOCK_RAW}) {
+    filter.refuse({SCMP_SYS(socketpair)}, EACCES, {has_bits(1, 0xf, type)});
+  }
+  filter.refuse(
+      {SCMP_SYS(shmget), SCMP_SYS(shmat), SCMP_SYS(shmctl), SCMP_SYS(semget), SCMP_SYS(semop),
+       SCMP_SYS(semtimedop), SCMP_SYS(semctl), SCMP_SYS(msgget), SCMP_SYS(msgsnd), SCMP_SYS(msgrcv),
+       SCMP_SYS(msgctl), SCMP_SYS(mq_open), SCMP_SYS(mq_unlink)},
+      ENOSYS);
+}
+
+void guard_scheduling(SeccompFilter& filter) {
+  filter.refer({SCMP_SYS(prlimit64), SCMP_SYS(sched_setaffinity), SCMP_SYS(sched_setattr),
+                SCMP_SYS(sched_setparam), SCMP_SYS(sched_setscheduler)},
+               {differs(0, 0)});
+  filter.refer({SCMP_SYS(setpriority), SCMP_SYS(ioprio_set)});
+}
+
+void guard_signals(SeccompFilter& filter) {
+  filter.refer({SCMP_SYS(kill), SCMP_SYS(tkill), SCMP_SYS(tgkill), SCMP_SYS(rt_sigqueueinfo),
+                SCMP_SYS(rt_tgsigqueueinfo)});
+  filter.refuse({SCMP_SYS(pidfd_send_signal)}, ENOSYS);
+  for (const std::uint32_t command : {F_SETOWN, F_SETOWN_EX}) {
+    filter.refuse({SCMP_SYS(fcntl)}, EPERM, {equals(1, command)});
+  }
 }
 
 }  // namespace
@@ -47,6 +112,16 @@ void filter_calls_in_namespaces() {
     if (family != AF_INET6) filter.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {equals(0, family)});
   }
   filter.install();
+}
+
+Descriptor filter_calls_under_landlock(bool signals_scoped) {
+  SeccompFilter filter = basic_filter();
+  guard_files(filter);
+  redirect_shared_memory(filter);
+  guard_communication(filter);
+  guard_scheduling(filter);
+  if (!signals_scoped) guard_signals(filter);
+  return filter.install();
 }
 
 }  // namespace p2hp::worker

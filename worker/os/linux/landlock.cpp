@@ -1,0 +1,134 @@
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/capability.h>
+#include <linux/landlock.h>
+#include <linux/securebits.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+
+#include "worker/os/linux/call_broker.hpp"
+#include "worker/os/linux/enclosure.hpp"
+#include "worker/os/linux/launcher_channel.hpp"
+#include "worker/os/linux/privileges.hpp"
+#include "worker/os/linux/system_call_filter.hpp"
+#include "worker/os/linux/system_files.hpp"
+
+namespace p2hp::worker {
+namespace {
+
+// Debian 12's headers end before these.
+struct RulesetAttributes {
+  std::uint64_t file_rights = 0;
+  std::uint64_t network_rights = 0;
+  std::uint64_t scopes = 0;
+};
+constexpr std::uint64_t truncate_right = 1U << 14;
+constexpr std::uint64_t signal_scope = 1U << 1;
+constexpr int version_with_truncate_right = 3;
+constexpr int version_with_signal_scope = 6;
+
+constexpr std::uint64_t all_rights = (truncate_right << 1) - 1;
+constexpr std::uint64_t read_file_rights =
+    LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE;
+constexpr std::uint64_t read_folder_rights = read_file_rights | LANDLOCK_ACCESS_FS_READ_DIR;
+constexpr std::uint64_t device_rights =
+    LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE;
+constexpr std::uint64_t own_folder_rights =
+    all_rights & ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK);
+
+/// In namespaces, a task has its own version of these.
+constexpr std::array host_tables = {"/etc/passwd",   "/etc/group",    "/etc/nsswitch.conf",
+                                    "/proc/cpuinfo", "/proc/meminfo", "/proc/stat"};
+
+int landlock_version(int limit) {
+  const long offered =
+      checked(::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION),
+              "the kernel offers no Landlock");
+  const int version = std::min(static_cast<int>(offered), limit);
+  if (version >= version_with_truncate_right) return version;
+  throw Error(ErrorCode::failed, "before Linux 6.2, Landlock lets a task truncate any file");
+}
+
+void allow(const Descriptor& ruleset, const fs::path& path, std::uint64_t rights) {
+  const Descriptor file = open_file(path, O_PATH);
+  const landlock_path_beneath_attr rule{.allowed_access = rights, .parent_fd = file.get()};
+  checked(::syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
+          "cannot open " + path.string() + " to tasks");
+}
+
+Descriptor create_ruleset(const FolderPaths& folders, bool scope_signals) {
+  const RulesetAttributes handled{.file_rights = all_rights,
+                                  .scopes = scope_signals ? signal_scope : 0};
+  Descriptor ruleset(
+      static_cast<int>(checked(::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
+                               "cannot create Landlock rules")));
+  for (const fs::path& path : system_files()) {
+    allow(ruleset, path, fs::is_directory(path) ? read_folder_rights : read_file_rights);
+  }
+  for (const char* table : host_tables) {
+    if (fs::exists(table)) allow(ruleset, table, LANDLOCK_ACCESS_FS_READ_FILE);
+  }
+  for (const char* device : harmless_devices) allow(ruleset, device, device_rights);
+  allow(ruleset, folders.inputs, read_folder_rights);
+  allow(ruleset, folders.task, own_folder_rights);
+  allow(ruleset, folders.temporary, own_folder_rights);
+  return ruleset;
+}
+
+/// The path to a task's folder leads through a folder of root's that is closed to others, and
+/// without mounts there is no way around it. So tasks keep the one capability that lets them pass.
+void leave_root_account() {
+  const Account account = task_account();
+  checked(::setgroups(0, nullptr), "cannot leave root's groups");
+  checked(::prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0), "cannot keep a capability");
+  switch_account(account);
+  pass_capability_to_tasks(CAP_DAC_READ_SEARCH);
+}
+
+void hang_up(int /*signal*/) {
+  const int saved = errno;
+  ::shutdown(LauncherChannel::launcher_descriptor, SHUT_RDWR);
+  errno = saved;
+}
+
+/// No kernel sweeps up after this launcher, so it must live to do that when it is told to end.
+void hang_up_on(int signal) {
+  struct sigaction action{};
+  action.sa_handler = hang_up;
+  action.sa_flags = SA_RESTART;
+  checked(::sigaction(signal, &action, nullptr), "cannot handle a signal");
+  ::sigaddset(&action.sa_mask, signal);
+  checked(::sigprocmask(SIG_UNBLOCK, &action.sa_mask, nullptr), "cannot handle a signal");
+}
+
+}  // namespace
+
+Enclosure enter_landlock(const FolderPaths& folders, int version_limit) {
+  const bool scope_signals = landlock_version(version_limit) >= version_with_signal_scope;
+  Enclosure enclosure{Isolation::landlock, folders, create_ruleset(folders, scope_signals)};
+  if (started_by_root()) {
+    try {
+      leave_root_account();
+    } catch (const Error& error) {
+      throw Error(error.code(), std::string(error.what()) + "; run the worker as an ordinary user");
+    }
+  } else {
+    drop_capabilities(std::nullopt);
+  }
+
+  checked(::access("/proc/thread-self/children", F_OK), "the kernel does not list children");
+  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), "cannot adopt a task's orphans");
+  seal_launcher(SIGTERM);
+  std::promise<Descriptor> listener = start_call_broker(folders);
+  listener.set_value(filter_calls_under_landlock(scope_signals));
+  hang_up_on(SIGTERM);
+  return enclosure;
+}
+
+}  // namespace p2hp::worker

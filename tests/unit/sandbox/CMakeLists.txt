@@ -1,3 +1,13 @@
 p2hp_test(sandbox OWN_MAIN
-  SOURCES main.cpp slot.cpp running_test.cpp
+  SOURCES
+    main.cpp
+    slot.cpp
+    stand_in_worker.cpp
+    confinement_test.cpp
+    cost_test.cpp
+    output_test.cpp
+    resources_test.cpp
+    running_test.cpp
+    sweeping_test.cpp
+    worker_test.cpp
   USES p2hp_worker_os)

@@ -1,6 +1,6 @@
 #include "slot.hpp"
 
-#include <iostream>
+#include <cstdlib>
 
 #include "tests/fixtures/process.hpp"
 
@@ -14,7 +14,15 @@ std::string summary(const worker::TaskExit& exit) {
 }  // namespace
 
 const std::vector<Scheme>& schemes() {
-  static const std::vector<Scheme> offered = {{"namespaces", worker::Isolation::namespaces}};
+  static const std::vector<Scheme> offered = [] {
+    std::vector<Scheme> all = {{"namespaces", worker::Isolation::namespaces},
+                               {"landlock", worker::Isolation::landlock},
+                               {"landlock as on Linux 6.2", worker::Isolation::landlock, 3}};
+    if (const char* lacking = std::getenv("P2HP_TEST_WITHOUT")) {
+      std::erase_if(all, [&](const Scheme& scheme) { return scheme.name.starts_with(lacking); });
+    }
+    return all;
+  }();
   return offered;
 }
 
@@ -23,7 +31,8 @@ Slot::Slot(const Scheme& scheme)
                .scratch = home_ / "scratch",
                .inputs = home_ / "inputs",
                .inline_output = inline_output,
-               .output_limit = 1ULL << 32} {
+               .output_limit = 1ULL << 32,
+               .landlock_version_limit = scheme.landlock_version_limit} {
   add_input("data.txt", "data\n");
   add_input("folder/inner.txt", "inner\n");
   add_input("program", "#!/bin/sh\necho program ran with \"$@\"\n");

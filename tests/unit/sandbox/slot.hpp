@@ -12,9 +12,11 @@ namespace p2hp::test {
 struct Scheme {
   std::string name;
   worker::Isolation isolation;
+  int landlock_version_limit = worker::SandboxOptions().landlock_version_limit;
 };
 
-/// Those that this PC offers.
+/// All of them, less those that the environment variable P2HP_TEST_WITHOUT names: a PC that lacks
+/// one fails the tests unless it says so.
 const std::vector<Scheme>& schemes();
 
 /// A sandbox in a private folder laid out like a worker's, with these inputs: "data.txt",

@@ -86,7 +86,8 @@ TaskReport TaskRunner::run(TaskRequest request, TaskDescriptors descriptors) {
 
 pid_t TaskRunner::start(TaskCommand& command, const TaskOutput& output, const Descriptor& socket) {
   *start_errors_ = {};
-  const pid_t task = ::vfork();  // posix_spawn takes a fifth longer, and cannot apply Landlock
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): posix_spawn is slower, and cannot apply Landlock
+  const pid_t task = ::vfork();
   if (task == 0) become_task(command, output, socket);
   return checked(task, "cannot start a process");
 }

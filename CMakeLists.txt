@@ -10,9 +10,13 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(fdtp)
+add_subdirectory(datapool)
+add_subdirectory(monitor)
+add_subdirectory(dispatcher)
 add_subdirectory(worker)
 add_subdirectory(sdk)
 add_subdirectory(apps)
+include(cmake/install.cmake)
 
 if(P2HP_BUILD_TESTS)
   enable_testing()

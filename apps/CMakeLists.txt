@@ -1,1 +1,2 @@
 add_subdirectory(clustalw)
+add_subdirectory(p2hp)

@@ -15,3 +15,25 @@ function(p2hp_library name)
   target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${view}>")
   target_link_libraries(${name} PUBLIC ${arg_USES})
 endfunction()
+
+# p2hp_schema(NAME PROTOS ... [USES ...])
+#
+# A library of the code that protoc generates, included as "folder/file.pb.h".
+function(p2hp_schema name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PROTOS;USES")
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  set(root "${PROJECT_BINARY_DIR}/generated/${name}")
+  file(MAKE_DIRECTORY "${root}")
+  foreach(proto IN LISTS arg_PROTOS)
+    string(REPLACE ".proto" ".pb" stem "${root}/${folder}/${proto}")
+    add_custom_command(
+      OUTPUT "${stem}.cc" "${stem}.h"
+      COMMAND protobuf::protoc "--proto_path=${PROJECT_SOURCE_DIR}" "--cpp_out=${root}"
+              "${CMAKE_CURRENT_SOURCE_DIR}/${proto}"
+      DEPENDS "${proto}")
+    list(APPEND sources "${stem}.cc")
+  endforeach()
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} SYSTEM PUBLIC "$<BUILD_INTERFACE:${root}>")
+  target_link_libraries(${name} PUBLIC protobuf::libprotobuf ${arg_USES})
+endfunction()

@@ -1,1 +1,19 @@
+set(public_headers "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+                   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
+                   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/fdtp/include>")
 
+# SubAPI. A program that links it needs nothing but glibc.
+p2hp_library(p2hp_sub SOURCES sub_api.cpp)
+target_link_libraries(p2hp_sub PRIVATE p2hp_base)
+target_link_options(p2hp_sub INTERFACE -static-libstdc++ -static-libgcc)
+
+# MainAPI and ComLib. Berkeley DB stays out: a private pool is started by running `p2hp`.
+p2hp_library(p2hp_main SOURCES com_lib.cpp main_api.cpp task_sender.cpp)
+target_link_libraries(p2hp_main PRIVATE p2hp_datapool_client)
+
+foreach(api IN ITEMS main sub)
+  target_include_directories(p2hp_${api} PUBLIC ${public_headers})
+  target_compile_features(p2hp_${api} PUBLIC cxx_std_20)
+  set_target_properties(p2hp_${api} PROPERTIES EXPORT_NAME ${api})
+  add_library(p2hp::${api} ALIAS p2hp_${api})
+endforeach()

@@ -40,13 +40,11 @@ p2hp_library(clustalw_command
   SOURCES command/console.cpp command/options.cpp command/output_file.cpp command/stages.cpp
   USES clustalw_tree)
 
-if(TARGET p2hp::main)
-  add_executable(p2hp-clustalw main_task.cpp)
-  target_link_libraries(p2hp-clustalw PRIVATE clustalw_command clustalw_job p2hp::main)
+add_executable(p2hp-clustalw main_task.cpp)
+target_link_libraries(p2hp-clustalw PRIVATE clustalw_command clustalw_job p2hp::main)
 
-  add_executable(p2hp-clustalw-subtask subtask.cpp)
-  target_link_libraries(p2hp-clustalw-subtask PRIVATE clustalw_job p2hp::sub)
-  add_dependencies(p2hp-clustalw p2hp-clustalw-subtask)
+add_executable(p2hp-clustalw-subtask subtask.cpp)
+target_link_libraries(p2hp-clustalw-subtask PRIVATE clustalw_job p2hp::sub)
+add_dependencies(p2hp-clustalw p2hp-clustalw-subtask)
 
-  install(TARGETS p2hp-clustalw p2hp-clustalw-subtask)
-endif()
+install(TARGETS p2hp-clustalw p2hp-clustalw-subtask)

@@ -18,11 +18,18 @@ Descriptor open_file(const fs::path& path, int flags, mode_t mode) {
   return file;
 }
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, std::size_t limit) {
   const Descriptor file = open_file(path, O_RDONLY);
+  if (fs::is_directory(path)) throw Error(ErrorCode::invalid, path.string() + " is a folder");
   std::string content;
   std::array<char, 65536> buffer;
-  while (const std::size_t size = read_some(file.get(), buffer)) content.append(buffer.data(), size);
+  while (const std::size_t size = read_some(file.get(), buffer)) {
+    if (size > limit - content.size()) {
+      throw Error(ErrorCode::invalid, path.string() + " is longer than the limit of " +
+                                          std::to_string(limit) + " bytes");
+    }
+    content.append(buffer.data(), size);
+  }
   return content;
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -15,7 +16,8 @@ namespace fs = std::filesystem;
 /// `open` with close-on-exec. A missing file is `ErrorCode::not_found`.
 Descriptor open_file(const fs::path& path, int flags, mode_t mode = 0600);
 
-std::string read_file(const fs::path& path);
+/// Throws if the file is longer than the limit.
+std::string read_file(const fs::path& path, std::size_t limit = SIZE_MAX);
 
 /// After a crash the file holds either its old content or all of the new.
 void write_file_durably(const fs::path& path, std::string_view content, mode_t mode = 0600);

@@ -17,7 +17,8 @@ enum class ErrorCode {
   protocol = 7,     ///< The peer does not follow FDTP, or speaks another version of it.
 };
 
-/// The one exception that P2HP throws. `what()` names the cause and, if there is one, the next step.
+/// The one exception that P2HP throws. `what()` names the cause and, if there is one, the next
+/// step.
 class Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <p2hp/com_lib.hpp>
 #include <p2hp/error.hpp>
 
 #include <cstdint>
@@ -51,10 +52,17 @@ class Job {
   explicit Job(std::unique_ptr<State> state);
   Job(Job&&) noexcept;
   Job& operator=(Job&&) noexcept;
+  /// Gives the subtasks that are still unsent a few seconds. The job goes on in the pool.
   ~Job();
 
   /// The number that `p2hp jobs` shows.
   std::uint64_t id() const;
+
+  /// How many subtasks it has, which is the index of the next.
+  std::uint64_t size() const;
+
+  /// How many results have been read. `Pool::attach` can go on from there.
+  std::uint64_t position() const;
 
   /// Adds a subtask and returns its index. Subtasks are sent in batches in the background; this
   /// waits only while too many are unsent, and never for results to be read.
@@ -62,6 +70,9 @@ class Job {
 
   /// Says that no more subtasks will come, and returns once all are durable in the Datapool.
   void close();
+
+  /// Ends the subtasks that have no result yet. The results that it has can still be read.
+  void cancel();
 
   /// Waits for one more result, in the order they finish. Empty once a closed job has no more.
   std::optional<Result> next();
@@ -120,11 +131,18 @@ class Pool {
   /// Puts the program and the shared data in the Datapool, and opens a job without subtasks.
   Job open_job(const JobOptions& options);
 
- private:
-  struct State;
-  explicit Pool(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  /// Takes up a job again, after its main task has ended or was killed. Results come in the same
+  /// order every time, and the first `position` of them are passed over. On a private pool a job
+  /// does not outlive its main task.
+  Job attach(std::uint64_t job_id, std::uint64_t position = 0);
 
-  std::shared_ptr<State> state_;
+  /// The user's named data.
+  Datapool data() const { return Datapool(session_); }
+
+ private:
+  explicit Pool(std::shared_ptr<datapool::Session> session) : session_(std::move(session)) {}
+
+  std::shared_ptr<datapool::Session> session_;
 };
 
 }  // namespace p2hp

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// One function for each command of `p2hp`. Each returns the exit status, or throws `Error`.
+namespace p2hp::cli {
+
+/// What `up` and `join` share. What is not given stays as the home remembers it.
+struct NodeFlags {
+  std::optional<std::string> listen;
+  std::optional<std::string> advertise;
+  std::optional<unsigned> slots;
+  std::optional<std::string> name;
+  std::optional<std::string> without;
+  bool always = false;
+  bool detach = false;
+};
+
+int up(const NodeFlags& flags);
+int join(const std::string& token, const NodeFlags& flags);
+int down();
+int private_pool(const std::string& home);
+
+struct InviteFlags {
+  std::string role = "worker";
+  std::uint32_t uses = 1;
+  std::string expires = "24h";
+  std::string domain;
+};
+
+int invite(const InviteFlags& flags);
+
+int workers(bool json);
+int jobs(bool json);
+
+struct RunFlags {
+  std::vector<std::string> command;
+  std::optional<std::string> array;
+  std::vector<std::string> inputs;
+  std::optional<unsigned> retries;
+  std::string name;
+  bool detach = false;
+};
+
+int run(const RunFlags& flags);
+int submit(const std::string& job_file, bool detach);
+int wait(const std::string& job, bool json);
+int get(const std::string& job);
+int cancel(const std::string& job, bool json);
+int remove(const std::string& job);
+
+int data_put(const std::string& path, const std::string& name);
+int data_get(const std::string& name, const std::string& path, bool force);
+int data_list(bool json);
+int data_remove(const std::string& name);
+
+}  // namespace p2hp::cli

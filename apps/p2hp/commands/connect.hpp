@@ -1,0 +1,25 @@
+#pragma once
+
+#include "datapool/client/session.hpp"
+
+namespace p2hp::cli {
+
+/// For a command that reports or changes something at once. It gives up on a long outage.
+inline datapool::Session connect_briefly() {
+  return {Home::from_environment(), {.patience = 20s}};
+}
+
+/// The same, for a command that has no meaning on a private pool.
+inline datapool::Session connect_to_real_pool() {
+  if (Home::from_environment().is_set_up()) return connect_briefly();
+  throw Error(ErrorCode::invalid, "no pool is set up in " +
+                                      Home::from_environment().folder().string() +
+                                      "; start one with `p2hp up`, or enter one with `p2hp join`");
+}
+
+/// For a command that follows a job or moves data. It waits for as long as an outage lasts.
+inline datapool::Session connect_patiently() {
+  return {Home::from_environment(), {}};
+}
+
+}  // namespace p2hp::cli

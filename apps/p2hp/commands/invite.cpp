@@ -1,0 +1,47 @@
+#include <fmt/format.h>
+
+#include "apps/p2hp/commands/commands.hpp"
+#include "apps/p2hp/commands/connect.hpp"
+#include "fdtp/identity/token.hpp"
+#include "fdtp/values/text.hpp"
+
+namespace p2hp::cli {
+namespace {
+
+std::chrono::seconds parse_duration(std::string_view text) {
+  const std::map<char, std::chrono::seconds> units = {
+      {'s', 1s}, {'m', 1min}, {'h', 1h}, {'d', 24h}};
+  const auto unit = text.empty() ? units.end() : units.find(char(std::tolower(text.back())));
+  const auto count = parse_number<std::uint32_t>(text.substr(0, text.size() - 1));
+  if (unit == units.end() || !count || *count == 0) {
+    throw Error(ErrorCode::invalid, in_quotes(text) + " is not a time such as 90s, 30m, 24h or 7d");
+  }
+  return *count * unit->second;
+}
+
+}  // namespace
+
+int invite(const InviteFlags& flags) {
+  wire::Invite request;
+  request.set_role(role_named(flags.role));
+  if (request.role() == wire::STRANGER) {
+    throw Error(ErrorCode::invalid, "there is no role " + in_quotes(flags.role) +
+                                        "; invite a worker, user, dispatcher or monitor");
+  }
+  if (!flags.domain.empty()) check_member_name(flags.domain);
+  request.set_secret(random_secret());
+  request.set_uses(flags.uses);
+  request.set_lifetime_seconds(parse_duration(flags.expires).count());
+  request.set_domain(flags.domain);
+  const auto directory = connect_to_real_pool().call<wire::Directory>(wire::DATAPOOL, request);
+
+  wire::Token token;
+  *token.mutable_addresses() = directory.addresses();
+  token.set_authority_fingerprint(fingerprint_of(Home::from_environment().authority().certificate));
+  token.set_secret(request.secret());
+  token.set_role(request.role());
+  fmt::print("{}\n", encode_token(token));
+  return 0;
+}
+
+}  // namespace p2hp::cli

@@ -1,0 +1,174 @@
+#include "apps/p2hp/node/node.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <mutex>
+
+#include "apps/p2hp/node/daemon.hpp"
+#include "apps/p2hp/node/janitor.hpp"
+#include "apps/p2hp/node/log.hpp"
+#include "apps/p2hp/node/settings.hpp"
+#include "datapool/server/server.hpp"
+#include "dispatcher/dispatcher.hpp"
+#include "monitor/monitor.hpp"
+#include "worker/os/resources.hpp"
+#include "worker/shell/service.hpp"
+
+namespace p2hp::cli {
+namespace {
+
+/// A node that has not reached its pool by then is left to go on trying.
+constexpr Duration longest_start = 10s;
+
+/// A role that needs no more of a shell than the network.
+template <typename RoleCore>
+struct Hosted {
+  template <typename Own>
+  Hosted(Network& network, wire::Role role, Own own)
+      : core(std::move(own), random_seed()), shell(network, role, true, core) {}
+
+  RoleCore core;
+  Shell shell;
+};
+
+/// The roles of one process. They are the same classes whether they share it or not.
+class Roles {
+ public:
+  Roles(Network& network, const Home& home, const NodePlan& plan) : settings_(plan.settings) {
+    if (runs(settings_, wire::DATAPOOL)) {
+      datapool_.emplace(network, home / datapool_folder, home.authority(),
+                        endpoint(wire::DATAPOOL, public_addresses(settings_)));
+    }
+    // Beside the Datapool they name no address, and so follow it wherever it moves.
+    const Addresses own =
+        datapool_ || !listens(settings_) ? Addresses() : public_addresses(settings_);
+    if (runs(settings_, wire::MONITOR)) monitor_.emplace(network, wire::MONITOR, own);
+    if (runs(settings_, wire::DISPATCHER)) {
+      dispatcher_.emplace(network, wire::DISPATCHER, endpoint(wire::DISPATCHER, own));
+    }
+    worker::Options options{
+        .slots = settings_.has_slots() ? settings_.slots() : worker::probe_equipment().cores,
+        .domain = settings_.domain()};
+    if (dispatcher_ && datapool_) options.dispatcher = endpoint(wire::DISPATCHER, own);
+    if (runs(settings_, wire::WORKER) && (options.slots > 0 || !listens(settings_))) {
+      worker_.emplace(network, home / "worker", options);
+    }
+    if (plan.is_private && !worker_->trouble().empty()) {
+      throw Error(ErrorCode::failed, "no task can run on this PC: " + worker_->trouble());
+    }
+    if (plan.is_private) janitor_.emplace(network, home);
+  }
+
+  bool are_ready() const {
+    // A server that leaves a role to others must be up before they can join.
+    if (datapool_ && !monitor_) return true;
+    const bool worker_waits_for_others = datapool_ && !dispatcher_;
+    return (!monitor_ || monitor_->core.is_ready()) &&
+           (!dispatcher_ || dispatcher_->core.is_ready()) &&
+           (!worker_ || worker_waits_for_others || worker_->is_ready());
+  }
+
+  std::string describe() const {
+    std::vector<std::string> names;
+    if (datapool_) names.emplace_back("Datapool");
+    if (monitor_) names.emplace_back("monitor");
+    if (dispatcher_) names.emplace_back("dispatcher");
+    if (worker_) names.emplace_back("worker");
+    std::string text =
+        fmt::format("{} is up: {}", settings_.members(0).name(), fmt::join(names, ", "));
+    if (listens(settings_))
+      text += fmt::format("; reached at {}", fmt::join(public_addresses(settings_), ", "));
+    if (worker_ && !worker_->trouble().empty()) text += "; it takes no work: " + worker_->trouble();
+    return text;
+  }
+
+ private:
+  wire::Endpoint endpoint(wire::Role role, const Addresses& addresses) const {
+    wire::Endpoint own;
+    own.set_name(find_member(settings_, role)->name());
+    own.mutable_addresses()->Add(addresses.begin(), addresses.end());
+    return own;
+  }
+
+  const wire::NodeSettings& settings_;
+  std::optional<datapool::Server> datapool_;
+  std::optional<Hosted<monitor::Monitor>> monitor_;
+  std::optional<Hosted<dispatcher::Dispatcher>> dispatcher_;
+  std::optional<worker::Service> worker_;
+  std::optional<Janitor> janitor_;
+};
+
+class ProcessIdFile {
+ public:
+  explicit ProcessIdFile(fs::path path) : path_(std::move(path)) {
+    write_all(open_file(path_, O_WRONLY | O_CREAT | O_TRUNC).get(),
+              fmt::format("{}\n", ::getpid()));
+  }
+  ProcessIdFile(const ProcessIdFile&) = delete;
+  ~ProcessIdFile() { ::unlink(path_.c_str()); }
+
+ private:
+  fs::path path_;
+};
+
+/// `on_started` gets whether the roles are ready, and a line about the node.
+void serve(const Home& home, NodePlan& plan, const Log& log,
+           const std::function<void(bool, const std::string&)>& on_started) {
+  TlsContext tls(home.authority().certificate);
+  for (const wire::Member& member : plan.settings.members()) {
+    tls.add_identity(member.role(), home.identity(member.role()));
+  }
+  EventLoop loop;
+  loop.on_signals({SIGINT, SIGTERM}, [&] { loop.stop(); });
+  Network network(loop, tls, {plan.settings.pool().begin(), plan.settings.pool().end()}, log);
+  const Roles roles(network, home, plan);
+  if (plan.listener) network.listen(std::move(plan.listener));
+  const ProcessIdFile id_file(home / "p2hp.pid");
+
+  const Instant deadline = Clock::now() + longest_start;
+  EventLoop::Timer readiness(loop, [&] {
+    if (!roles.are_ready() && Clock::now() < deadline) return readiness.ring_by(Clock::now() + 1ms);
+    on_started(roles.are_ready(), roles.describe());
+  });
+  readiness.ring_by(Clock::now());
+  loop.run();
+}
+
+}  // namespace
+
+int run_node(const Home& home, bool detach, const std::function<NodePlan()>& make_plan) {
+  Daemon daemon;
+  if (const std::optional<int> status = detach ? daemon.fork() : std::nullopt) return *status;
+  std::signal(SIGPIPE, SIG_IGN);
+  ::umask(022);  // the home keeps others out; tasks, as another user, must read the cache
+  const Descriptor lock = home.lock();
+  NodePlan plan = make_plan();
+
+  const fs::path log_file = home / "p2hp.log";
+  const Log write_log = detach ? log_to_file(log_file) : log_to_standard_error();
+  std::mutex mutex;
+  std::string last_line;
+  const Log log = [&](const std::string& line) {
+    write_log(line);
+    const std::scoped_lock hold(mutex);
+    last_line = line;
+  };
+  serve(home, plan, log, [&](bool ready, const std::string& description) {
+    write_log(description);
+    if (!detach) return;
+    if (!plan.is_private) fmt::print(stderr, "{}\n", description);
+    if (const std::scoped_lock hold(mutex); !ready) {
+      fmt::print(stderr, "it has no place in its pool yet, and goes on trying; see {}\n{}\n",
+                 log_file.string(), last_line);
+    }
+    daemon.announce_ready(log_file);
+  });
+  write_log("stopped");
+  return 0;
+}
+
+}  // namespace p2hp::cli

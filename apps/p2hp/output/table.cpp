@@ -1,0 +1,38 @@
+#include "apps/p2hp/output/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "fdtp/values/text.hpp"
+
+namespace p2hp::cli {
+
+void print_table(std::vector<Row> rows) {
+  const auto starts_letter = [](char byte) { return (byte & 0xc0) != 0x80; };
+  std::vector<std::ptrdiff_t> widths;
+  for (Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      row[column] = printable(row[column]);
+      widths[column] = std::max(widths[column], std::ranges::count_if(row[column], starts_letter));
+    }
+  }
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column + 1 < row.size(); ++column) {
+      fmt::print("{:<{}}  ", row[column], widths[column]);
+    }
+    fmt::print("{}\n", row.back());
+  }
+}
+
+std::string size_text(std::uint64_t bytes) {
+  constexpr std::array units = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  auto size = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; size >= 1024; ++unit) size /= 1024;
+  return fmt::format("{:.{}f} {}", size, unit == 0 ? 0 : 1, units[unit]);
+}
+
+}  // namespace p2hp::cli

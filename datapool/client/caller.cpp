@@ -1,0 +1,93 @@
+#include "datapool/client/caller.hpp"
+
+namespace p2hp::datapool {
+namespace {
+
+/// Long enough for a server that is just restarting; short enough for a user who waits for an
+/// error.
+constexpr Duration first_patience = 1500ms;
+
+}  // namespace
+
+Caller::Caller(std::optional<Duration> patience, std::uint64_t seed)
+    : patience_(patience),
+      datapool_{Uplink::to_datapool(seed)},
+      monitor_{Uplink(wire::MONITOR, seed + 1)} {}
+
+void Caller::ask(wire::Role role, wire::Message request, Answered answered) {
+  request.set_call(++last_call_);
+  Line& line = role == wire::MONITOR ? monitor_ : datapool_;
+  line.calls.emplace(last_call_, Call{std::move(request), std::move(answered)});
+}
+
+void Caller::on_message(Instant, const Link& from, wire::Message&& message, Outbox& out) {
+  Line& line = from.id == monitor_.uplink.link() ? monitor_ : datapool_;
+  if (!line.uplink.answered(from.id)) return;
+  line.down_since = never;
+  line.trouble.reset();
+  pool_has_answered_ = true;
+  if (std::exchange(has_complained_, false)) out.note("the pool answers again");
+  if (message.has_directory() && monitor_.uplink.follow_leader(message.directory(), out)) {
+    monitor_.last_sent = 0;
+  }
+  if (const auto call = line.calls.extract(message.call()))
+    call.mapped().answered(std::move(message));
+}
+
+void Caller::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) {
+  Line& line = link == monitor_.uplink.link() ? monitor_ : datapool_;
+  if (!line.uplink.lost(now, link)) return;
+  line.last_sent = 0;
+  line.trouble = why;
+  if (!why.retryable()) {
+    give_up(line, why);
+    if (&line == &datapool_) give_up(monitor_, why);
+    return;
+  }
+  line.down_since = std::min(line.down_since, now);
+  if (pool_has_answered_ && !line.calls.empty() && !std::exchange(has_complained_, true)) {
+    out.note(std::string(why.what()) + "; waiting for the pool");
+  }
+}
+
+void Caller::give_up(Line& line, const Error& why) {
+  line.down_since = never;
+  for (const auto& [number, call] : std::exchange(line.calls, {}))
+    call.answered(wrap(to_wire(why)));
+}
+
+Instant Caller::advance(Instant now, Outbox& out) {
+  if (datapool_.calls.empty() && monitor_.calls.empty()) return never;
+  if (datapool_.uplink.dial_if_due(now, out)) {
+    datapool_.uplink.send(wrap(wire::Locate(), UINT64_MAX), out);
+  }
+  if (!monitor_.calls.empty()) monitor_.uplink.dial_if_due(now, out);
+  if (!monitor_.calls.empty() && !monitor_.uplink.is_open()) {
+    monitor_.down_since = std::min(monitor_.down_since, now);
+  }
+  return std::min({datapool_.uplink.due(), serve(now, datapool_, out), serve(now, monitor_, out)});
+}
+
+Instant Caller::serve(Instant now, Line& line, Outbox& out) {
+  if (line.calls.empty()) return line.down_since = never;
+  if (line.uplink.is_open()) {
+    for (auto call = line.calls.upper_bound(line.last_sent); call != line.calls.end(); ++call) {
+      line.uplink.send(wire::Message(call->second.request), out);
+      line.last_sent = call->first;
+    }
+    return never;  // it will answer, or be lost
+  }
+  const bool still_dialling = !pool_has_answered_ && !datapool_.trouble;
+  const std::optional<Duration> patience = pool_has_answered_ ? patience_ : first_patience;
+  if (!patience || still_dialling || line.down_since == never) return line.uplink.due();
+  if (now < line.down_since + *patience)
+    return std::min(line.uplink.due(), line.down_since + *patience);
+
+  const std::optional<Error>& cause = datapool_.trouble ? datapool_.trouble : line.trouble;
+  give_up(line, {ErrorCode::unavailable,
+                 std::string(cause ? cause->what() : "no monitor leads the pool") +
+                     "; is the pool running? `p2hp up` on its server starts it"});
+  return now;  // the answers may have asked more
+}
+
+}  // namespace p2hp::datapool

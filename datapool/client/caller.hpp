@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "fdtp/messages/uplink.hpp"
+
+namespace p2hp::datapool {
+
+/// A user's core: it brings each request to the Datapool or to the monitor that leads, and repeats
+/// it over a new link until it is answered. Requests to one role arrive in the order of asking.
+class Caller : public Core {
+ public:
+  /// Gets the answer, or a `Failure` if the caller has given up. It may ask again.
+  using Answered = std::function<void(wire::Message&&)>;
+
+  /// `patience` is how long an outage may last once the pool has answered; none means for ever.
+  Caller(std::optional<Duration> patience, std::uint64_t seed);
+
+  void ask(wire::Role role, wire::Message request, Answered answered);
+
+  void on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) override;
+  void on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) override;
+  Instant advance(Instant now, Outbox& out) override;
+
+ private:
+  struct Call {
+    wire::Message request;
+    Answered answered;
+  };
+
+  struct Line {
+    Uplink uplink;
+    std::map<std::uint64_t, Call> calls{};
+    std::uint64_t last_sent = 0;
+    Instant down_since = never;
+    std::optional<Error> trouble{};
+  };
+
+  Instant serve(Instant now, Line& line, Outbox& out);
+  static void give_up(Line& line, const Error& why);
+
+  std::optional<Duration> patience_;
+  Line datapool_;
+  Line monitor_;
+  std::uint64_t last_call_ = 0;
+  bool pool_has_answered_ = false;
+  bool has_complained_ = false;
+};
+
+}  // namespace p2hp::datapool

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "fdtp/messages/core.hpp"
+#include "fdtp/tls/context.hpp"
+#include "fdtp/transfer/data_channel.hpp"
+
+namespace p2hp::datapool {
+
+/// Moves files to and from the Datapool over a data channel that it dials on demand. For one
+/// thread at a time; calls block, and try once.
+class FileClient {
+ public:
+  FileClient(const TlsContext& tls, wire::Role as, Addresses pool, std::stop_token stop = {})
+      : tls_(tls), as_(as), pool_(std::move(pool)), stop_(std::move(stop)) {}
+
+  /// Each takes what it has finished off the front of `files`, so that a repeat goes on from there.
+  void put(const transfer::Access& access, std::span<const transfer::Outgoing>& files);
+  void get(const transfer::Access& access, std::span<const transfer::Incoming>& files);
+
+  void put(const transfer::Access& access, const std::vector<transfer::Outgoing>& files) {
+    std::span<const transfer::Outgoing> rest = files;
+    put(access, rest);
+  }
+  void get(const transfer::Access& access, const std::vector<transfer::Incoming>& files) {
+    std::span<const transfer::Incoming> rest = files;
+    get(access, rest);
+  }
+
+ private:
+  transfer::DataChannel& channel();
+
+  const TlsContext& tls_;
+  wire::Role as_;
+  Addresses pool_;
+  std::stop_token stop_;
+  std::optional<transfer::DataChannel> channel_;
+  Instant last_used_{};
+};
+
+}  // namespace p2hp::datapool

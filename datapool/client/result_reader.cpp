@@ -1,0 +1,58 @@
+#include "datapool/client/result_reader.hpp"
+
+#include "fdtp/schema/job_spec.hpp"
+#include "fdtp/values/limits.hpp"
+
+namespace p2hp::datapool {
+
+ResultReader::ResultReader(Session& session, JobId job, std::uint64_t cursor)
+    : session_(session), job_(job), cursor_(cursor) {}
+
+void ResultReader::ask() {
+  if (next_page_.valid() || (has_ended(status_) && cursor_ >= results_recorded(status_))) return;
+  wire::ReadResults request;
+  request.set_job(number(job_));
+  request.set_cursor(cursor_);
+  next_page_ = session_.ask(wire::DATAPOOL, wrap(request));
+}
+
+bool ResultReader::is_ready(Duration limit) {
+  ask();
+  return !next_page_.valid() || next_page_.wait_for(limit) == std::future_status::ready;
+}
+
+std::vector<wire::Result> ResultReader::read() {
+  ask();
+  if (!next_page_.valid()) return {};
+  auto page = unwrap<wire::ResultPage>(next_page_.get());
+  status_ = page.status();
+  cursor_ += page.results_size();
+  ask();
+  return {std::move_iterator(page.mutable_results()->begin()),
+          std::move_iterator(page.mutable_results()->end())};
+}
+
+std::span<wire::Result> ResultReader::deliver_some(
+    std::span<wire::Result> results,
+    const std::function<void(wire::Result&, const fs::path&)>& take) {
+  constexpr std::uint64_t bytes_at_once = 64 * limits::mebibyte;
+  std::vector<transfer::Incoming> outputs;
+  std::size_t count = 0;
+  for (std::uint64_t bytes = 0; count < results.size() && bytes < bytes_at_once; ++count) {
+    if (!results[count].has_large_output()) continue;
+    const Blob blob = from_wire(results[count].large_output());
+    const fs::path file = session_.scratch() / to_hex(random_secret());
+    outputs.push_back({blob, fs::path(file) += ".partial", file});
+    bytes += blob.size;
+  }
+  if (!outputs.empty()) session_.get_files(outputs, job_);
+  auto output = outputs.begin();
+  for (wire::Result& result : results.first(count)) {
+    const bool large = result.has_large_output();
+    take(result, large ? output->target : fs::path());
+    if (large) fs::remove(output++->target);
+  }
+  return results.subspan(count);
+}
+
+}  // namespace p2hp::datapool

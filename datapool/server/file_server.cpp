@@ -1,0 +1,100 @@
+#include "datapool/server/file_server.hpp"
+
+#include <fmt/format.h>
+
+#include "fdtp/transfer/data_channel.hpp"
+
+namespace p2hp::datapool {
+namespace {
+
+/// A client past this is hung up on, and dials again after a pause.
+constexpr std::size_t most_clients = 256;
+
+class PeerFiles : public transfer::FileService {
+ public:
+  PeerFiles(Writer& writer, const BlobStore& blobs, Peer peer)
+      : writer_(writer), blobs_(blobs), peer_(std::move(peer)) {}
+
+  std::vector<transfer::Outgoing> begin_get(const wire::Syn& syn) override {
+    ask<wire::AuthoriseTransfer, wire::SynAck>(syn);
+    getting_ = true;
+    std::vector<transfer::Outgoing> files;
+    for (const wire::Blob& wanted : syn.blobs()) {
+      const Blob blob = from_wire(wanted);
+      if (!blobs_.has(blob)) {
+        throw Error(
+            ErrorCode::corrupt,
+            fmt::format("the Datapool's copy of the file {} was damaged or removed; putting "
+                        "the same content again mends it",
+                        blob.digest.hex()));
+      }
+      files.push_back({blob, blobs_.path_of(blob.digest)});
+    }
+    return files;
+  }
+
+  Upload begin_put(const wire::Syn& syn) override {
+    getting_ = false;
+    const auto verdict = ask<wire::AuthoriseTransfer, wire::SynAck>(syn);
+    Upload upload{.skipped = {verdict.skipped().begin(), verdict.skipped().end()}};
+    for (const wire::Blob& blob : syn.blobs()) {
+      upload.files.push_back(blobs_.incoming(from_wire(blob), peer_.name));
+    }
+    return upload;
+  }
+
+  void end_put(const wire::Syn& syn) override { ask<wire::RecordUpload, wire::Done>(syn); }
+
+  void failed(const wire::Syn& syn, const Error& why) override {
+    if (why.retryable()) return;
+    writer_.note(fmt::format("a transfer of the {} {} failed: {}", role_name(peer_.role),
+                             peer_.name, why.what()));
+    if (!std::exchange(getting_, false) || why.code() != ErrorCode::corrupt) return;
+    // The fault may be ours. A damaged file is removed, so that the next put of it is not skipped.
+    for (const wire::Blob& blob : syn.blobs()) {
+      const Digest digest = from_wire(blob).digest;
+      if (!blobs_.verify(digest))
+        writer_.note("the file " + digest.hex() + " is damaged or missing");
+    }
+  }
+
+ private:
+  template <typename Question, typename Answer>
+  Answer ask(const wire::Syn& syn) {
+    Question question;
+    *question.mutable_syn() = syn;
+    return unwrap<Answer>(writer_.ask(on_behalf_of(peer_, wrap(std::move(question)))));
+  }
+
+  Writer& writer_;
+  const BlobStore& blobs_;
+  Peer peer_;
+  bool getting_ = false;
+};
+
+}  // namespace
+
+FileServer::FileServer(Network& network, Writer& writer, const BlobStore& blobs)
+    : writer_(writer), blobs_(blobs) {
+  network.serve_data(wire::DATAPOOL, [this](TlsStream stream) { take(std::move(stream)); });
+}
+
+void FileServer::take(TlsStream stream) {
+  clients_.remove_if([](const Client& client) { return client.gone.load(); });
+  if (clients_.size() >= most_clients) return;
+  Client& client = clients_.emplace_back();
+  client.thread = std::jthread(
+      [this, &client](const std::stop_token& stop, TlsStream owned) {
+        try {
+          PeerFiles files(writer_, blobs_, owned.peer());
+          transfer::DataChannel channel(std::move(owned), transfer::Side::server, stop);
+          while (channel.is_usable()) channel.serve_one(files);
+        } catch (const std::exception& error) {
+          writer_.note(error.what());
+        }
+        client.gone = true;
+      },
+      std::move(stream));
+}
+
+}  // namespace p2hp::datapool

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <set>
+
+#include "datapool/server/ledger/records.hpp"
+#include "fdtp/identity/certificates.hpp"
+#include "fdtp/values/time.hpp"
+
+namespace p2hp::datapool {
+
+/// What the ledger needs of its machine beside the store.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  virtual Date date() = 0;
+  virtual std::string make_secret() = 0;
+  virtual std::string certify(const Peer& member, std::string_view public_key) = 0;
+  virtual bool has_blob(const Blob& blob) = 0;
+  virtual void remove_blob(const Digest& digest) = 0;
+  virtual void remove_abandoned_uploads() = 0;
+
+  /// How many bytes of new data the disk may take.
+  virtual std::uint64_t room() = 0;
+};
+
+/// What every request is handled with, inside a transaction of its own: one that throws has
+/// changed nothing.
+struct Books {
+  Records records;
+  Host& host;
+  /// Those whose readers and monitor must be told when the batch ends.
+  std::set<JobId> changed_jobs{};
+  /// Whether `sweep` may have something to do.
+  bool needs_sweeping = true;
+
+  record::Pool pool() {
+    return records.get<record::Pool>(Key(Table::pool)).value_or(record::Pool());
+  }
+  void save(const record::Pool& pool) { records.put(Key(Table::pool), pool); }
+
+  Epoch next_epoch() {
+    record::Pool counters = pool();
+    counters.set_last_epoch(counters.last_epoch() + 1);
+    save(counters);
+    return Epoch{counters.last_epoch()};
+  }
+
+  std::int64_t seconds_since_1970() { return host.date().time_since_epoch().count(); }
+
+  /// Throws unless the disk may take so much new data.
+  void require_room(std::uint64_t bytes = 0) {
+    if (host.room() > bytes) return;
+    throw Error(ErrorCode::failed,
+                "the Datapool's disk is full; free space on the pool's server, or remove data "
+                "with `p2hp data rm` and `p2hp rm`");
+  }
+};
+
+}  // namespace p2hp::datapool

@@ -1,0 +1,47 @@
+#include "datapool/server/ledger/directory.hpp"
+
+#include <algorithm>
+
+namespace p2hp::datapool {
+
+std::optional<LinkId> Directory::add_monitor(Candidate monitor) {
+  const auto same = std::ranges::find_if(monitors_, [&](const Candidate& known) {
+    return known.endpoint.name() == monitor.endpoint.name();
+  });
+  changed_ = true;
+  if (same == monitors_.end()) {
+    monitors_.push_back(std::move(monitor));
+    return std::nullopt;
+  }
+  if (same == monitors_.begin()) leads_ = false;
+  const LinkId earlier = std::exchange(*same, std::move(monitor)).link;
+  return earlier == same->link ? std::nullopt : std::optional(earlier);
+}
+
+void Directory::forget(LinkId link) {
+  subscribers_.erase(link);
+  if (link == leader()) leads_ = false;
+  if (std::erase_if(monitors_, [&](const Candidate& known) { return known.link == link; }) > 0) {
+    changed_ = true;
+  }
+}
+
+std::optional<Directory::Candidate> Directory::elect() {
+  if (leads_ || monitors_.empty()) return std::nullopt;
+  leads_ = true;
+  return monitors_.front();
+}
+
+wire::Directory Directory::describe() const {
+  wire::Directory directory;
+  directory.mutable_addresses()->Add(own_.begin(), own_.end());
+  for (const Candidate& monitor : monitors_) *directory.add_monitors() = monitor.endpoint;
+  return directory;
+}
+
+std::vector<LinkId> Directory::take_audience() {
+  if (!std::exchange(changed_, false)) return {};
+  return {subscribers_.begin(), subscribers_.end()};
+}
+
+}  // namespace p2hp::datapool

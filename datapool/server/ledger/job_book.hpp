@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "datapool/server/ledger/books.hpp"
+#include "fdtp/schema/scheduling.pb.h"
+#include "fdtp/values/range_set.hpp"
+
+namespace p2hp::datapool {
+
+/// One job's record and grants, read for one request. A task without a result is always in
+/// exactly one place, so tasks only ever move by `take_*` and `give_*`.
+class JobBook {
+ public:
+  static std::optional<JobBook> find(Books& books, JobId job);
+
+  /// Empty also if the job has ended.
+  static std::optional<JobBook> find_live(Books& books, JobId job);
+
+  /// Throws unless the job exists and is the user's; the pool's owner may open any.
+  static JobBook open(Books& books, JobId job, const Peer& user);
+
+  static std::vector<JobId> live_jobs(Books& books);
+
+  JobBook(Books& books, record::Job record);
+
+  JobId id() const { return JobId{record_.status().id()}; }
+  const record::Job& record() const { return record_; }
+  const wire::JobStatus& status() const { return record_.status(); }
+  wire::JobStatus& status() { return *record_.mutable_status(); }
+  wire::JobShares shares() const;
+  const RangeSet& grant_of(const std::string& dispatcher) { return grant(dispatcher); }
+
+  RangeSet take_ungranted(std::uint64_t count) { return ungranted_.take_lowest(count); }
+  RangeSet take_granted(const std::string& dispatcher, const RangeSet& tasks);
+
+  /// Takes those of the tasks that have no result, wherever they are. It looks at the dispatcher's
+  /// grant first, where they nearly always are.
+  RangeSet take_open(const std::string& dispatcher, const RangeSet& tasks);
+
+  void give_back(const RangeSet& tasks) { ungranted_.add(tasks); }
+  void give_to(const std::string& dispatcher, const RangeSet& tasks) {
+    grant(dispatcher).add(tasks);
+  }
+
+  /// Counts the result of a task that was taken.
+  void count(const wire::Result& result);
+
+  void cancel();
+
+  /// Writes the changes. A closed job whose tasks all have results becomes finished.
+  void save();
+
+ private:
+  RangeSet& grant(const std::string& dispatcher);
+  std::vector<std::string> holders() const;
+
+  Books& books_;
+  record::Job record_;
+  RangeSet ungranted_;
+  std::map<std::string, RangeSet> grants_;  // those that have been read
+};
+
+}  // namespace p2hp::datapool

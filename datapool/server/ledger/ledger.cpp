@@ -1,0 +1,187 @@
+#include "datapool/server/ledger/ledger.hpp"
+
+#include "datapool/server/ledger/grants.hpp"
+#include "datapool/server/ledger/job_book.hpp"
+#include "datapool/server/ledger/jobs.hpp"
+#include "datapool/server/ledger/members.hpp"
+#include "datapool/server/ledger/requests.hpp"
+
+namespace p2hp::datapool {
+namespace {
+
+constexpr Duration expiry_interval = 1h;
+constexpr Duration pause_on_full_disk = 1s;
+constexpr std::size_t most_waiting_per_link = 10'000;
+
+/// Commits what the action writes, or undoes it if the action throws.
+void in_transaction(Store& store, const auto& action) {
+  store.begin();
+  try {
+    action();
+  } catch (const Error&) {
+    store.abort();
+    throw;
+  }
+  store.commit();
+}
+
+}  // namespace
+
+Ledger::Ledger(Store& store, Host& host, const wire::Endpoint& own)
+    : store_(store),
+      books_{Records(store), host},
+      own_name_(own.name()),
+      directory_(addresses_in(own)) {}
+
+void Ledger::on_message(Instant, const Link& from, wire::Message&& message, Outbox&) {
+  if (message.call() == 0) throw unexpected(message);
+  queue_.push_back({from, std::move(message)});
+}
+
+void Ledger::on_link_lost(Instant, LinkId link, const Error&, Outbox&) {
+  // Its sender cannot know whether these were carried out, and will repeat what it still wants.
+  std::erase_if(queue_, [&](const Request& request) { return request.from.id == link; });
+  forget(link);
+}
+
+void Ledger::forget(LinkId link) {
+  directory_.forget(link);
+  if (waiting_counts_.erase(link) == 0) return;
+  std::erase_if(waiting_, [&](const auto& entry) { return entry.second.from.id == link; });
+}
+
+Instant Ledger::advance(Instant now, Outbox& out) {
+  try {
+    in_transaction(store_, [&] { run_batch(out); });
+    store_.sync();
+    for (auto& [link, answer] : unsynced_answers_) out.send(link, std::move(answer));
+    unsynced_answers_.clear();
+    in_batch_.clear();
+    sweep(now);
+    store_.maintain();
+  } catch (const StoreFailure& failure) {
+    if (!failure.disk_full()) throw;
+    abandon_batch(failure, out);
+    return now + pause_on_full_disk;
+  }
+  return books_.needs_sweeping ? now : next_expiry_;
+}
+
+void Ledger::run_batch(Outbox& out) {
+  std::vector<Request> batch = std::exchange(queue_, {});
+  for (const Request& request : batch) in_batch_.insert(request.from.id);
+  for (Request& request : batch) handle(std::move(request), out);
+  wake_waiting(out);
+  tell_leader();
+  for (const LinkId link : directory_.take_audience()) {
+    in_batch_.insert(link);
+    unsynced_answers_.emplace_back(link, wrap(directory_.describe()));
+  }
+}
+
+void Ledger::handle(Request&& request, Outbox& out) {
+  const LinkId link = request.from.id;
+  const std::uint64_t call = request.message.call();
+  std::optional<wire::Message> reply;
+  try {
+    in_transaction(store_, [&] { reply = reply_to(request, out); });
+  } catch (const StoreFailure&) {
+    throw;
+  } catch (const Error& refusal) {
+    reply = wrap(to_wire(refusal));
+  }
+  if (!reply) return;
+  reply->set_call(call);
+  unsynced_answers_.emplace_back(link, std::move(*reply));
+}
+
+std::optional<wire::Message> Ledger::reply_to(Request& request, Outbox& out) {
+  const LinkId link = request.from.id;
+  wire::Message& message = request.message;
+  const Peer member = authorise(request.from.peer, message);
+  if (message.has_join()) return wrap(members::join(books_, message.join(), own_name_));
+  if (message.has_invite()) members::invite(books_, message.invite());
+  if (message.has_locate()) directory_.subscribe(link);
+  if (message.has_invite() || message.has_locate()) return wrap(directory_.describe());
+  if (message.has_lead()) {
+    wire::Endpoint endpoint;
+    endpoint.set_name(member.name);
+    *endpoint.mutable_addresses() = message.lead().addresses();
+    if (const auto earlier = directory_.add_monitor({link, message.call(), endpoint})) {
+      out.close(*earlier, Error(ErrorCode::stale, "this monitor has connected again"));
+    }
+    return std::nullopt;
+  }
+  if (std::optional<wire::Message> reply = answer(books_, member, message)) return reply;
+  if (waiting_counts_[link] == most_waiting_per_link) {
+    throw Error(ErrorCode::invalid, "too many requests wait on this link");
+  }
+  ++waiting_counts_[link];
+  const JobId job = awaited_job(message);
+  waiting_.emplace(job, std::move(request));
+  return std::nullopt;
+}
+
+void Ledger::wake_waiting(Outbox& out) {
+  std::vector<Request> woken;
+  for (const JobId job : books_.changed_jobs) {
+    while (auto entry = waiting_.extract(job)) woken.push_back(std::move(entry.mapped()));
+  }
+  for (const Request& request : woken) {
+    in_batch_.insert(request.from.id);
+    --waiting_counts_[request.from.id];
+  }
+  for (Request& request : woken) handle(std::move(request), out);
+}
+
+void Ledger::tell_leader() {
+  const std::set<JobId> changed = std::exchange(books_.changed_jobs, {});
+  if (const auto elected = directory_.elect()) {
+    in_batch_.insert(elected->link);
+    unsynced_answers_.emplace_back(elected->link, wrap(grants::begin_lease(books_), elected->call));
+    return;
+  }
+  if (changed.empty() || directory_.leader() == LinkId::none) return;
+  wire::SharesChanged notice;
+  for (const JobId id : changed) {
+    wire::JobShares& shares = *notice.add_jobs();
+    shares.set_job(number(id));
+    shares.set_ended(true);
+    if (const auto job = JobBook::find(books_, id)) shares = job->shares();
+  }
+  in_batch_.insert(directory_.leader());
+  unsynced_answers_.emplace(unsynced_answers_.begin(), directory_.leader(),
+                            wrap(std::move(notice)));
+}
+
+/// Whether the batch was written is unknown, which is just what a lost link tells its other end.
+void Ledger::abandon_batch(const StoreFailure& failure, Outbox& out) {
+  out.note(failure.what());
+  if (!in_batch_.empty()) {
+    in_batch_.insert(directory_.leader());
+    for (const auto& [link, count] : waiting_counts_) in_batch_.insert(link);
+  }
+  for (const LinkId link : std::exchange(in_batch_, {})) {
+    out.close(link, Error(ErrorCode::unavailable, "the Datapool's disk is full"));
+    forget(link);
+  }
+  unsynced_answers_.clear();
+}
+
+void Ledger::sweep(Instant now) {
+  if (now >= next_expiry_) {
+    next_expiry_ = now + expiry_interval;
+    books_.host.remove_abandoned_uploads();
+    in_transaction(store_, [&] {
+      references::expire_pins(books_);
+      members::forget_old_invitations(books_);
+    });
+  }
+  if (!books_.needs_sweeping) return;
+  store_.sync();  // a file may go only once the loss of its last reference is durable
+  in_transaction(store_, [&] {
+    books_.needs_sweeping = references::collect_garbage(books_) || jobs::sweep_removed(books_);
+  });
+}
+
+}  // namespace p2hp::datapool

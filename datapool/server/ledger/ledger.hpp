@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "datapool/server/ledger/books.hpp"
+#include "datapool/server/ledger/directory.hpp"
+#include "fdtp/messages/core.hpp"
+
+namespace p2hp::datapool {
+
+/// The Datapool's core: it owns every fact that must survive. All requests between two calls of
+/// `advance` share one transaction and one sync, and nobody hears anything before that sync.
+class Ledger : public Core {
+ public:
+  /// `own` is the name of the Datapool's node and where it can be reached.
+  Ledger(Store& store, Host& host, const wire::Endpoint& own);
+
+  void on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) override;
+  void on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) override;
+
+  /// Throws `StoreFailure` if the store must be reopened.
+  Instant advance(Instant now, Outbox& out) override;
+
+ private:
+  struct Request {
+    Link from;
+    wire::Message message;
+  };
+
+  void run_batch(Outbox& out);
+  void handle(Request&& request, Outbox& out);
+  std::optional<wire::Message> reply_to(Request& request, Outbox& out);
+  void wake_waiting(Outbox& out);
+  void tell_leader();
+  void abandon_batch(const StoreFailure& failure, Outbox& out);
+  void forget(LinkId link);
+  void sweep(Instant now);
+
+  Store& store_;
+  Books books_;
+  std::string own_name_;
+  Directory directory_;
+  std::vector<Request> queue_;
+  std::multimap<JobId, Request> waiting_;
+  std::map<LinkId, std::size_t> waiting_counts_;
+  std::vector<std::pair<LinkId, wire::Message>> unsynced_answers_;
+  std::set<LinkId> in_batch_;
+  Instant next_expiry_{};
+};
+
+}  // namespace p2hp::datapool

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <google/protobuf/message_lite.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "datapool/server/ledger/records.pb.h"
+#include "datapool/server/store/store.hpp"
+#include "fdtp/values/digest.hpp"
+#include "fdtp/values/frames.hpp"
+#include "fdtp/values/ids.hpp"
+
+namespace p2hp::datapool {
+
+/// The first byte of a key; after it, the key's other parts and the value's type.
+enum class Table : char {
+  pool = 'P',          ///< -> record::Pool
+  jobs = 'J',          ///< job -> record::Job
+  live_jobs = 'L',     ///< job; those that have not ended
+  removed_jobs = 'Z',  ///< job -> wire::JobStatus, while its other rows are being erased
+  job_keys = 'K',      ///< owner, key -> record::Number of the job
+  specs = 'S',         ///< job -> wire::JobSpec
+  inputs = 'I',        ///< job, the index after its last task -> wire::Inputs
+  results = 'R',       ///< job, the cursor after its last result -> wire::JobResults
+  grants = 'G',        ///< job, dispatcher -> wire::Ranges
+  dispatchers = 'D',   ///< dispatcher -> record::Number of its epoch
+  names = 'N',         ///< owner, name -> wire::NameSummary
+  listings = 'F',      ///< owner, name -> wire::Listing
+  removed_name = 'W',  ///< owner -> record::RemovedName, the last one
+  references = 'H',    ///< digest, owner, holder
+  job_blobs = 'B',     ///< job, digest; what a job refers to
+  pins = 'U',          ///< digest, uploader -> record::Pin
+  garbage = 'X',       ///< digest; blobs that have lost a reference
+  invitations = 'V',   ///< digest of the secret -> record::Invitation
+  members = 'M',       ///< name -> wire::Member
+  joins = 'Y',         ///< digest of the secret, digest of the public key -> wire::Joined
+};
+
+/// Keys sort as their parts do. Text is ended by a NUL, so only a last part may hold one.
+class Key {
+ public:
+  template <typename... Parts>
+  explicit Key(Table table, const Parts&... parts) : bytes_(1, static_cast<char>(table)) {
+    (append(parts), ...);
+  }
+
+  operator std::string_view() const { return bytes_; }
+
+ private:
+  void append(std::uint64_t value) { append_big_endian<8>(bytes_, value); }
+  void append(JobId job) { append(number(job)); }
+  void append(const Digest& digest) { bytes_ += digest.bytes(); }
+  void append(std::string_view text) { (bytes_ += text) += '\0'; }
+
+  std::string bytes_;
+};
+
+/// The store, with typed values.
+class Records {
+ public:
+  explicit Records(Store& store) : store_(store) {}
+
+  template <typename Value>
+  std::optional<Value> get(std::string_view key) {
+    const std::optional<std::string> bytes = store_.get(key);
+    if (!bytes) return std::nullopt;
+    return decode<Value>(*bytes);
+  }
+
+  bool has(std::string_view key) { return store_.get(key).has_value(); }
+  bool has_any(std::string_view prefix) { return !keys(prefix, 1).empty(); }
+  void mark(std::string_view key) { store_.put(key, {}); }
+  void erase(std::string_view key) { store_.erase(key); }
+  void put(std::string_view key, const google::protobuf::MessageLite& value) {
+    store_.put(key, value.SerializeAsString());
+  }
+
+  /// `visit` gets the rest of the key after the prefix, and the value. As `Store::scan` otherwise.
+  template <typename Value>
+  void scan(std::string_view prefix, std::string_view from, auto visit) {
+    store_.scan(prefix, from, [&](std::string_view key, std::string_view bytes) {
+      return visit(key.substr(prefix.size()), decode<Value>(bytes));
+    });
+  }
+
+  /// The first keys that start with the prefix.
+  std::vector<std::string> keys(std::string_view prefix, std::size_t most = SIZE_MAX) {
+    std::vector<std::string> found;
+    store_.scan(prefix, prefix, [&](std::string_view key, std::string_view) {
+      found.emplace_back(key);
+      return found.size() < most;
+    });
+    return found;
+  }
+
+ private:
+  template <typename Value>
+  static Value decode(std::string_view bytes) {
+    Value value;
+    if (!value.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+      throw Error(ErrorCode::corrupt, "a record in the Datapool is damaged");
+    }
+    return value;
+  }
+
+  Store& store_;
+};
+
+/// The job that a key of one of the jobs' tables belongs to.
+inline JobId job_in(std::string_view key) {
+  return JobId{read_big_endian<8>(key.substr(1))};
+}
+
+}  // namespace p2hp::datapool

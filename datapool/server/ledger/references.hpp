@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+
+#include "datapool/server/ledger/books.hpp"
+#include "fdtp/schema/data.pb.h"
+
+/// Who refers to which blob. That decides who may read it, and when it is collected: a digest
+/// alone is not a permission.
+namespace p2hp::datapool::references {
+
+/// On whose account blobs are uploaded and read: a user's, or one job's by its workers.
+struct Account {
+  std::string owner;
+  std::optional<JobId> job{};
+};
+
+/// Whether the blob is here, and the account has uploaded it or refers to it already.
+bool is_usable(Books& books, const Account& account, const Blob& blob);
+
+/// Each throws unless the blob is usable.
+void add_for_name(Books& books, const std::string& owner, const std::string& name,
+                  const Blob& blob);
+void add_for_job(Books& books, const Account& uploader, JobId job, const Blob& blob);
+
+void drop_for_name(Books& books, const std::string& owner, const std::string& name,
+                   const Digest& digest);
+void drop_for_job(Books& books, const std::string& owner, JobId job, const Digest& digest);
+
+/// Throws unless the transfer is allowed. A put pins its blobs until they are referred to.
+wire::SynAck authorise(Books& books, const Account& account, const wire::Syn& syn);
+void record_upload(Books& books, const Account& account, const wire::Syn& syn);
+
+void expire_pins(Books& books);
+
+/// Removes some of the blobs that nothing refers to, and says whether there may be more. All
+/// earlier transactions must be durable.
+bool collect_garbage(Books& books);
+
+}  // namespace p2hp::datapool::references

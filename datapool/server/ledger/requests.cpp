@@ -1,0 +1,153 @@
+#include "datapool/server/ledger/requests.hpp"
+
+#include "datapool/server/ledger/grants.hpp"
+#include "datapool/server/ledger/jobs.hpp"
+#include "datapool/server/ledger/members.hpp"
+#include "datapool/server/ledger/names.hpp"
+#include "datapool/server/ledger/tasks.hpp"
+#include "fdtp/schema/job_spec.hpp"
+
+namespace p2hp::datapool {
+namespace {
+
+using Kind = wire::Message;
+
+bool may_send(wire::Role role, wire::Message::BodyCase request) {
+  switch (request) {
+    case Kind::kJoin:
+      return role == wire::STRANGER;
+    case Kind::kLocate:
+      return role != wire::STRANGER;
+    case Kind::kInvite:
+      return role == wire::OWNER;
+    case Kind::kAddTasks:
+    case Kind::kGetJob:
+    case Kind::kListJobs:
+    case Kind::kCancelJob:
+    case Kind::kRemoveJob:
+    case Kind::kReadResults:
+    case Kind::kPutName:
+    case Kind::kGetName:
+    case Kind::kRemoveName:
+    case Kind::kListNames:
+      return is_user(role);
+    case Kind::kSubmitJob:
+    case Kind::kListWorkers:
+    case Kind::kLead:
+    case Kind::kEnrol:
+    case Kind::kFence:
+    case Kind::kMakeGrants:
+      return role == wire::MONITOR;
+    case Kind::kDescribeJob:
+    case Kind::kReadInputs:
+    case Kind::kClaim:
+    case Kind::kRelease:
+    case Kind::kCommit:
+      return role == wire::DISPATCHER;
+    case Kind::kAuthoriseTransfer:
+    case Kind::kRecordUpload:
+      return role == wire::DATAPOOL;
+    default:
+      return false;
+  }
+}
+
+std::optional<wire::Message> answer_when_ready(Books& books, const Peer& user,
+                                               const wire::Message& request) {
+  const JobBook job = JobBook::open(books, awaited_job(request), user);
+  const bool ended = has_ended(job.status());
+  if (request.has_get_job()) {
+    if (request.get_job().wait_for_end() && !ended) return std::nullopt;
+    return wrap(job.status());
+  }
+  const std::uint64_t cursor = request.read_results().cursor();
+  if (cursor >= results_recorded(job.status()) && !ended) return std::nullopt;
+  return wrap(tasks::read_results(books, job, cursor));
+}
+
+wire::Message answer_about_live_job(Books& books, const wire::Message& request) {
+  const wire::JobTasks& wanted = request.read_inputs().tasks();
+  const JobId id{request.has_describe_job() ? request.describe_job().job() : wanted.job()};
+  const std::optional<JobBook> job = JobBook::find_live(books, id);
+  if (!job) return wrap(job_ended(id));
+  if (request.has_describe_job()) return wrap(tasks::describe(books, *job));
+  return wrap(tasks::read_inputs(books, *job, from_wire(wanted.tasks())));
+}
+
+/// For the requests whose answer is `Done`.
+void carry_out(Books& books, const Peer& member, wire::Message& request) {
+  switch (request.body_case()) {
+    case Kind::kAddTasks:
+      return jobs::add_tasks(books, member, std::move(*request.mutable_add_tasks()));
+    case Kind::kRemoveJob:
+      return jobs::remove(books, member, JobId{request.remove_job().job()});
+    case Kind::kPutName:
+      return names::put(books, member, request.put_name());
+    case Kind::kRemoveName:
+      return names::remove(books, member, request.remove_name());
+    case Kind::kFence:
+      return grants::fence(books, request.fence());
+    case Kind::kRelease:
+      return grants::release(books, member.name, request.release());
+    case Kind::kRecordUpload: {
+      const wire::Syn& syn = request.record_upload().syn();
+      return references::record_upload(books, jobs::account_for(books, member, syn), syn);
+    }
+    default:
+      throw unexpected(request);
+  }
+}
+
+}  // namespace
+
+Peer authorise(const Peer& sender, const wire::Message& request) {
+  if (!may_send(sender.role, request.body_case())) throw not_allowed(sender, request);
+  const bool passed_on = request.has_submit_job() || sender.role == wire::DATAPOOL;
+  if (!passed_on || request.has_locate()) return sender;
+  check_member_name(request.on_behalf_of().name());
+  return {request.on_behalf_of().role(), request.on_behalf_of().name()};
+}
+
+JobId awaited_job(const wire::Message& request) {
+  return JobId{request.has_get_job() ? request.get_job().job() : request.read_results().job()};
+}
+
+std::optional<wire::Message> answer(Books& books, const Peer& member, wire::Message& request) {
+  switch (request.body_case()) {
+    case Kind::kSubmitJob:
+      return wrap(jobs::submit(books, member, request.submit_job()));
+    case Kind::kGetJob:
+    case Kind::kReadResults:
+      return answer_when_ready(books, member, request);
+    case Kind::kListJobs:
+      return wrap(jobs::list(books, member, JobId{request.list_jobs().after()}));
+    case Kind::kCancelJob:
+      return wrap(jobs::cancel(books, member, JobId{request.cancel_job().job()}));
+    case Kind::kGetName:
+      return wrap(names::get(books, member, request.get_name().name()));
+    case Kind::kListNames:
+      return wrap(names::list(books, member, request.list_names().after()));
+    case Kind::kListWorkers:
+      return wrap(members::workers(books));
+    case Kind::kEnrol:
+      return wrap(grants::enrol(books, request.enrol()));
+    case Kind::kMakeGrants:
+      return wrap(grants::make(books, request.make_grants()));
+    case Kind::kClaim:
+      return wrap(grants::claim(books, member.name, request.claim()));
+    case Kind::kDescribeJob:
+    case Kind::kReadInputs:
+      return answer_about_live_job(books, request);
+    case Kind::kCommit:
+      return wrap(tasks::commit(books, member.name, std::move(*request.mutable_commit())));
+    case Kind::kAuthoriseTransfer: {
+      const wire::Syn& syn = request.authorise_transfer().syn();
+      return wrap(references::authorise(books, jobs::account_for(books, member, syn), syn));
+    }
+    default:
+      carry_out(books, member, request);
+      return wrap(wire::Done());
+  }
+}
+
+}  // namespace p2hp::datapool

@@ -1,0 +1,138 @@
+#include "datapool/server/writer.hpp"
+
+#include <cassert>
+
+#include "fdtp/values/limits.hpp"
+
+namespace p2hp::datapool {
+namespace {
+
+/// Past this, whoever sends more is not read from until the queue has been drained.
+constexpr std::size_t most_queued_bytes = 32 * limits::mebibyte;
+constexpr std::size_t bytes_per_event = 256;
+
+wire::Message failure(const Error& error) {
+  return wrap(to_wire(error));
+}
+
+const Error stopping(ErrorCode::unavailable, "the Datapool is stopping");
+
+}  // namespace
+
+/// The ledger's outbox on the writer's thread.
+class Writer::Mail : public Outbox {
+ public:
+  explicit Mail(Writer& writer) : writer_(writer) {}
+
+  LinkId dial(wire::Role, const Addresses&) override {
+    assert(!"the ledger dials nobody");
+    return LinkId::none;
+  }
+
+  void send(LinkId link, wire::Message&& message) override {
+    if (is_asker(link)) return writer_.answer_asker(link, std::move(message));
+    writer_.loop_.post([&port = writer_, link, message = std::move(message)]() mutable {
+      port.send(link, std::move(message));
+    });
+  }
+
+  void close(LinkId link, const std::optional<Error>& reason) override {
+    if (is_asker(link)) return writer_.answer_asker(link, failure(reason.value_or(stopping)));
+    writer_.loop_.post([&port = writer_, link, reason] {
+      port.close(link, reason);
+      // Requests from the link may have been queued meanwhile; the ledger must forget those too.
+      port.on_link_lost(link, reason.value_or(stopping));
+    });
+  }
+
+  void note(const std::string& text) override { writer_.note(text); }
+
+ private:
+  static bool is_asker(LinkId link) { return number(link) >> 63 != 0; }
+
+  Writer& writer_;
+};
+
+Writer::Writer(Network& network, Core& ledger)
+    : Port(network, wire::DATAPOOL, true),
+      loop_(network.loop()),
+      ledger_(ledger),
+      thread_([this](const std::stop_token& stop) {
+        try {
+          run(stop);
+        } catch (const std::exception&) {
+          loop_.post([error = std::current_exception()] { std::rethrow_exception(error); });
+        }
+        dismiss_askers();
+      }) {}
+
+Writer::~Writer() = default;
+
+void Writer::on_message(const Link& from, wire::Message&& message) {
+  const std::size_t bytes = message.ByteSizeLong() + bytes_per_event;
+  {
+    const std::scoped_lock lock(mutex_);
+    queue_.push_back({from, std::move(message)});
+    queued_bytes_ += bytes;
+    if (queued_bytes_ > most_queued_bytes && paused_.insert(from.id).second)
+      set_paused(from.id, true);
+  }
+  wake_.notify_one();
+}
+
+void Writer::on_link_lost(LinkId link, const Error& why) {
+  {
+    const std::scoped_lock lock(mutex_);
+    queue_.push_back({{link}, why});
+  }
+  wake_.notify_one();
+}
+
+wire::Message Writer::ask(wire::Message request) {
+  request.set_call(1);
+  std::unique_lock lock(mutex_);
+  if (stopped_) return failure(stopping);
+  const LinkId link{next_asker_++};
+  std::future<wire::Message> answer = askers_[link].get_future();
+  queue_.push_back({{link, member()}, std::move(request)});
+  lock.unlock();
+  wake_.notify_one();
+  return answer.get();
+}
+
+void Writer::answer_asker(LinkId link, wire::Message&& answer) {
+  const std::scoped_lock lock(mutex_);
+  if (auto asker = askers_.extract(link)) asker.mapped().set_value(std::move(answer));
+}
+
+void Writer::dismiss_askers() {
+  const std::scoped_lock lock(mutex_);
+  stopped_ = true;
+  for (auto& [link, asker] : std::exchange(askers_, {})) asker.set_value(failure(stopping));
+}
+
+void Writer::run(const std::stop_token& stop) {
+  Mail mail(*this);
+  for (Instant due = Clock::now(); !stop.stop_requested();) {
+    std::unique_lock lock(mutex_);
+    wake_.wait_until(lock, stop, due, [this] { return !queue_.empty(); });
+    std::vector<Event> events = std::exchange(queue_, {});
+    queued_bytes_ = 0;
+    for (const LinkId link : std::exchange(paused_, {})) {
+      loop_.post([this, link] { set_paused(link, false); });
+    }
+    lock.unlock();
+
+    const Instant now = Clock::now();
+    for (Event& event : events) {
+      if (auto* message = std::get_if<wire::Message>(&event.content)) {
+        deliver(ledger_, now, event.from, std::move(*message), mail);
+      } else {
+        ledger_.on_link_lost(now, event.from.id, std::get<Error>(event.content), mail);
+      }
+    }
+    due = ledger_.advance(now, mail);
+  }
+}
+
+}  // namespace p2hp::datapool

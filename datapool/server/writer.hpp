@@ -1,0 +1,56 @@
+#pragma once
+
+#include <condition_variable>
+#include <future>
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <variant>
+#include <vector>
+
+#include "fdtp/messages/network.hpp"
+
+namespace p2hp::datapool {
+
+/// The ledger's shell: the one thread that writes. It drains its queue into the ledger, has it
+/// commit and sync once, and passes the answers to the event loop. There is no timer: a request
+/// alone is committed at once, and a busy queue batches by itself. A failure of the store is thrown
+/// from the event loop.
+class Writer : public Network::Port {
+ public:
+  Writer(Network& network, Core& ledger);
+  ~Writer() override;
+
+  /// Blocks for the ledger's answer to the Datapool itself. For any thread but the loop's.
+  wire::Message ask(wire::Message request);
+
+ private:
+  class Mail;
+  struct Event {
+    Link from;
+    std::variant<wire::Message, Error> content;
+  };
+
+  void on_message(const Link& from, wire::Message&& message) override;
+  void on_link_lost(LinkId link, const Error& why) override;
+  void run(const std::stop_token& stop);
+  void answer_asker(LinkId link, wire::Message&& answer);
+  void dismiss_askers();
+
+  EventLoop& loop_;
+  Core& ledger_;
+
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::vector<Event> queue_;
+  std::size_t queued_bytes_ = 0;
+  std::set<LinkId> paused_;
+  std::map<LinkId, std::promise<wire::Message>> askers_;
+  std::uint64_t next_asker_ = std::uint64_t{1} << 63;  // apart from the network's links
+  bool stopped_ = false;
+
+  std::jthread thread_;
+};
+
+}  // namespace p2hp::datapool

@@ -1,0 +1,202 @@
+#include "dispatcher/domain.hpp"
+
+#include "fdtp/schema/job_spec.hpp"
+#include "fdtp/values/limits.hpp"
+
+namespace p2hp::dispatcher {
+namespace {
+
+/// A worker that gave nothing back has started it all; asking again at once would only spin.
+constexpr Duration recall_pause = 20ms;
+
+/// After so many heartbeats in a row without its tasks, they are not just on their way to it.
+constexpr unsigned most_empty_handed_heartbeats = 3;
+
+constexpr std::size_t longest_heartbeat = 16 * limits::kibibyte;
+
+void check_sizes(const wire::Result& result) {
+  if (result.output().size() > limits::inline_value ||
+      result.failure().size() > limits::error_text ||
+      result.error_tail().size() > limits::error_text ||
+      result.large_output().size() > limits::command_output) {
+    throw Error(ErrorCode::protocol, "a result is longer than the limits allow");
+  }
+  if (result.has_large_output()) from_wire(result.large_output());
+}
+
+}  // namespace
+
+std::uint64_t Domain::Worker::unfinished() const {
+  std::uint64_t count = 0;
+  for (const auto& [job, holding] : holdings) count += holding.unfinished();
+  return count;
+}
+
+void Domain::attach(Instant now, const Link& from, const wire::Attach& request, Outbox& out) {
+  if (const auto earlier = links_by_name_.find(from.peer.name); earlier != links_by_name_.end()) {
+    out.close(earlier->second, Error(ErrorCode::stale, "this worker has connected again"));
+    detach(earlier->second);
+  }
+  links_by_name_[from.peer.name] = from.id;
+  Worker& worker =
+      workers_[from.id] = {.link = from.id, .name = from.peer.name, .last_progress = now};
+
+  wire::Attached answer;
+  for (const wire::Attach::Holding& held : request.holdings()) {
+    const auto job = jobs_.find(JobId{held.job()});
+    if (job == jobs_.end() || !job->second.description() ||
+        Digest::of(job->second.description()->ticket()) != Digest::of(held.ticket())) {
+      answer.add_ended_jobs(held.job());
+      continue;
+    }
+    const RangeSet tasks = from_wire(held.tasks());
+    worker.holdings[job->first].tasks.add(tasks);
+    job->second.adopt(tasks);
+  }
+  set_heartbeat(worker, request.heartbeat());
+  out.send(from.id, wrap(std::move(answer)));
+}
+
+void Domain::detach(LinkId link) {
+  const auto entry = workers_.extract(link);
+  if (entry.empty()) return;
+  const Worker& worker = entry.mapped();
+  for (const auto& [job, holding] : worker.holdings) jobs_.at(job).put_back(holding.tasks);
+  slots_ -= worker.slots();
+  links_by_name_.erase(worker.name);
+  for (std::set<LinkId>* group : {&idle_, &shallow_, &queueing_}) group->erase(link);
+}
+
+void Domain::dismiss_all(const Error& reason, Outbox& out) {
+  while (!workers_.empty()) {
+    out.close(workers_.begin()->first, reason);
+    detach(workers_.begin()->first);
+  }
+}
+
+void Domain::set_heartbeat(Worker& worker, const wire::WorkerHeartbeat& heartbeat) {
+  if (heartbeat.slots() > limits::slots || heartbeat.ByteSizeLong() > longest_heartbeat) {
+    throw Error(ErrorCode::protocol, "a heartbeat is past the limits");
+  }
+  slots_ = slots_ - worker.slots() + heartbeat.slots();
+  worker.heartbeat = heartbeat;
+  classify(worker);
+}
+
+void Domain::on_heartbeat(LinkId from, const wire::WorkerHeartbeat& heartbeat) {
+  Worker& worker = workers_.at(from);
+  set_heartbeat(worker, heartbeat);
+  const bool empty_handed = heartbeat.held() == 0 && worker.unfinished() > 0;
+  worker.empty_handed_heartbeats = empty_handed ? worker.empty_handed_heartbeats + 1 : 0;
+  if (worker.empty_handed_heartbeats == most_empty_handed_heartbeats) {
+    throw Error(ErrorCode::unavailable, "the worker " + worker.name + " does not run its tasks");
+  }
+}
+
+Domain::Holding* Domain::holding_of(Worker& worker, JobId job) {
+  const auto holding = worker.holdings.find(job);
+  return holding == worker.holdings.end() ? nullptr : &holding->second;
+}
+
+void Domain::on_report(Instant now, LinkId from, wire::Report&& report, Outbox& out) {
+  Worker& worker = workers_.at(from);
+  worker.empty_handed_heartbeats = 0;
+  for (wire::JobResults& batch : *report.mutable_finished()) {
+    take_results(now, worker, std::move(batch), out);
+  }
+  for (const wire::JobTasks& returned : report.returned()) {
+    if (Holding* holding = holding_of(worker, JobId{returned.job()})) {
+      jobs_.at(JobId{returned.job()}).put_back(holding->tasks.take(from_wire(returned.tasks())));
+    }
+  }
+  for (const wire::JobTasks& uploading : report.uploading()) {
+    if (Holding* holding = holding_of(worker, JobId{uploading.job()})) {
+      holding->uploading.add(from_wire(uploading.tasks()));
+    }
+  }
+  for (auto& [job, holding] : worker.holdings)
+    holding.uploading = holding.uploading & holding.tasks;
+  if (report.recall_answered())
+    worker.next_recall = report.returned().empty() ? now + recall_pause : now;
+  classify(worker);
+}
+
+/// A worker answers only for tasks that it holds.
+void Domain::take_results(Instant now, Worker& worker, wire::JobResults&& batch, Outbox& out) {
+  const JobId id{batch.job()};
+  Holding* holding = holding_of(worker, id);
+  if (holding == nullptr) return;  // the job has ended, and the worker is being told
+  for (const wire::Result& result : batch.results()) check_sizes(result);
+  worker.last_progress = now;
+
+  ResultLog::Entry final{.worker = worker.link, .job = id};
+  RangeSet unwanted;
+  RangeSet to_retry;
+  for (wire::Result& result : *batch.mutable_results()) {
+    const TaskIndex index = result.index();
+    if (!holding->tasks.contains(index)) {
+      unwanted.add(index);
+      continue;
+    }
+    holding->tasks.remove(index);
+    holding->uploading.remove(index);
+    if (jobs_.at(id).finish(result)) {
+      final.add(std::move(result));
+    } else {
+      to_retry.add(index);
+    }
+  }
+  unwanted.add(to_retry);
+  unwanted.remove(final.tasks);
+  results_.add(std::move(final));
+  if (unwanted.empty()) return;
+  wire::Settled settled;
+  *settled.add_jobs() = job_tasks(id, unwanted);
+  out.send(worker.link, wrap(std::move(settled)));
+  to_retry.for_each([&](TaskIndex index) { retry(now, worker, id, index, out); });
+}
+
+/// The next try prefers another PC: an idle one, or else the next in line.
+void Domain::retry(Instant now, const Worker& failed_on, JobId job, TaskIndex index, Outbox& out) {
+  const auto is_other = [&](LinkId link) { return link != failed_on.link; };
+  const auto idle = std::ranges::find_if(idle_, is_other);
+  auto other = idle != idle_.end() ? workers_.find(*idle) : workers_.upper_bound(failed_on.link);
+  if (other == workers_.end()) other = workers_.begin();
+
+  JobQueue& queue = jobs_.at(job);
+  const RangeSet task{{index, index + 1}};
+  queue.put_back(task);
+  if (is_other(other->first) && other->second.slots() > 0) {
+    assign(now, other->second, job, queue.take_ready(task), out);
+  }
+}
+
+void Domain::end_job(JobId job, Outbox& out) {
+  for (auto& [link, worker] : workers_) {
+    if (worker.holdings.erase(job) == 0) continue;
+    out.send(link, wrap(job_ended(job)));
+    classify(worker);
+  }
+}
+
+wire::Capacity Domain::capacity() const {
+  wire::Capacity capacity;
+  capacity.set_workers(workers_.size());
+  capacity.set_slots(slots_);
+  return capacity;
+}
+
+wire::WorkerList Domain::list(const std::string& domain) const {
+  wire::WorkerList list;
+  for (const auto& [link, worker] : workers_) {
+    wire::WorkerStatus& status = *list.add_workers();
+    status.set_name(worker.name);
+    status.set_domain(domain);
+    *status.mutable_heartbeat() = worker.heartbeat;
+    // Fresher than the last heartbeat's figure.
+    status.mutable_heartbeat()->set_running(std::min(worker.unfinished(), worker.slots()));
+  }
+  return list;
+}
+
+}  // namespace p2hp::dispatcher

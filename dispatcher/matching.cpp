@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include "dispatcher/domain.hpp"
+#include "fdtp/schema/job_spec.hpp"
+#include "fdtp/values/limits.hpp"
+
+namespace p2hp::dispatcher {
+namespace {
+
+constexpr Duration overdue_check_interval = 500ms;
+
+/// A worker is overdue when it has finished nothing for this long, and for several usual tasks.
+constexpr Duration least_overdue = 4s;
+constexpr int usual_tasks_overdue = 4;
+
+void set_member(std::set<LinkId>& group, LinkId link, bool belongs) {
+  if (belongs) group.insert(link);
+  if (!belongs) group.erase(link);
+}
+
+}  // namespace
+
+/// How many of its slots have their full depth of tasks.
+double Domain::fill_of(const Worker& worker) const {
+  double fill = 0;
+  for (const auto& [job, holding] : worker.holdings) {
+    fill += static_cast<double>(holding.unfinished()) / static_cast<double>(jobs_.at(job).depth());
+  }
+  return fill;
+}
+
+void Domain::classify(const Worker& worker) {
+  const std::uint64_t tasks = worker.unfinished();
+  const bool idle = tasks < worker.slots();
+  // Topping up only at half makes for fewer, larger batches.
+  const bool shallow =
+      worker.slots() > 0 && 2 * fill_of(worker) <= static_cast<double>(worker.slots());
+  set_member(idle_, worker.link, idle);
+  set_member(shallow_, worker.link, !idle && shallow);
+  set_member(queueing_, worker.link, tasks > worker.slots());
+}
+
+/// The job that fills the fewest slots; of equals, the oldest.
+JobQueues::iterator Domain::next_job() {
+  const auto rank = [](const auto& job) {
+    return std::pair(job.second.ready() == 0, job.second.occupancy());
+  };
+  const auto best = std::ranges::min_element(jobs_, {}, rank);
+  return best != jobs_.end() && best->second.ready() > 0 ? best : jobs_.end();
+}
+
+Instant Domain::match(Instant now, Outbox& out) {
+  if (results_.is_full()) return never;
+  while (!idle_.empty() && next_job() != jobs_.end()) feed(now, idle_, out);
+  feed(now, shallow_, out);
+  return std::min(take_back(now, out), copy_overdue(now, out));
+}
+
+void Domain::feed(Instant now, const std::set<LinkId>& hungry, Outbox& out) {
+  for (auto next = hungry.begin(); next != hungry.end();) {
+    Worker& worker = workers_.at(*next++);  // feeding it may take it out of the set
+    const auto job = next_job();
+    if (job == jobs_.end()) return;
+    JobQueue& queue = job->second;
+
+    const std::uint64_t free_slots = worker.slots() - std::min(worker.slots(), worker.unfinished());
+    const double spare = std::max(0.0, static_cast<double>(worker.slots()) - fill_of(worker));
+    const auto room = static_cast<std::uint64_t>(spare * static_cast<double>(queue.depth()));
+    // No more than its share, so that the end of a job is spread over all.
+    const std::uint64_t share = (queue.ready() * worker.slots() + slots_ - 1) / slots_;
+    const std::uint64_t count = std::max(free_slots, queue.owed() > 0 ? 0 : room);
+    assign(now, worker, job->first, queue.take_ready(std::min(count, share)), out);
+  }
+}
+
+void Domain::assign(Instant now, Worker& worker, JobId job, const RangeSet& tasks, Outbox& out) {
+  if (tasks.empty()) return;
+  const JobQueue& queue = jobs_.at(job);
+  if (worker.unfinished() == 0) worker.last_progress = now;
+  Holding& holding = worker.holdings[job];
+  holding.tasks.add(tasks);
+  classify(worker);
+
+  wire::Assign batch;
+  if (!std::exchange(holding.described, true)) *batch.mutable_description() = *queue.description();
+  std::size_t bytes = 0;
+  std::uint64_t left = tasks.size();
+  tasks.for_each([&](TaskIndex index) {
+    bytes += weight(*batch.add_tasks() = queue.task(index));
+    if (--left > 0 && bytes < limits::batch_bytes) return;
+    batch.set_job(number(job));
+    out.send(worker.link, wrap(std::exchange(batch, {})));
+    bytes = 0;
+  });
+}
+
+Instant Domain::take_back(Instant now, Outbox& out) {
+  const bool inputs_coming = std::ranges::any_of(
+      jobs_, [](const auto& job) { return !job.second.without_input().empty(); });
+  const bool owing =
+      std::ranges::any_of(jobs_, [](const auto& job) { return job.second.owed() > 0; });
+  std::size_t wanted = owing ? queueing_.size() : inputs_coming ? 0 : idle_.size();
+  Instant due = never;
+  for (auto next = queueing_.begin(); next != queueing_.end() && wanted > 0; ++next) {
+    Worker& worker = workers_.at(*next);
+    if (now < worker.next_recall) {
+      due = std::min(due, worker.next_recall);
+      continue;
+    }
+    --wanted;
+    const std::uint64_t queued = worker.unfinished() - worker.slots();
+    worker.next_recall = never;
+    out.send(worker.link, wrap(recall({}, worker.slots() == 0 ? queued : (queued + 1) / 2)));
+  }
+  return due;
+}
+
+/// A worker may be alive and yet get nothing done. The first result wins.
+Instant Domain::copy_overdue(Instant now, Outbox& out) {
+  if (idle_.empty() || jobs_.empty()) return never;
+  if (now < next_overdue_check_) return next_overdue_check_;
+  for (const auto& [link, slow] : workers_) {
+    for (const auto& [job, holding] : slow.holdings) {
+      JobQueue& queue = jobs_.at(job);
+      const Duration allowed = std::max(least_overdue, usual_tasks_overdue * queue.task_time());
+      if (queue.task_time() == Duration::zero() || now - slow.last_progress < allowed) continue;
+      const auto other =
+          std::ranges::find_if(idle_, [&slow = slow](LinkId idle) { return idle != slow.link; });
+      if (other == idle_.end()) continue;
+      Worker& idle = workers_.at(*other);
+      const std::uint64_t room = (idle.slots() - idle.unfinished()) * queue.depth();
+      assign(now, idle, job, queue.take_copies(holding.tasks, room), out);
+    }
+  }
+  return next_overdue_check_ = now + overdue_check_interval;
+}
+
+}  // namespace p2hp::dispatcher

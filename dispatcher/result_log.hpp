@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "fdtp/schema/scheduling.pb.h"
+#include "fdtp/values/range_set.hpp"
+
+namespace p2hp::dispatcher {
+
+/// Results between their workers and the Datapool. One commit is on its way at a time, so they
+/// batch by themselves.
+class ResultLog {
+ public:
+  struct Entry {
+    LinkId worker = LinkId::none;
+    JobId job{};
+    RangeSet tasks{};
+    wire::JobResults results{};
+    std::size_t bytes = 0;
+
+    void add(wire::Result&& result);
+  };
+
+  void add(Entry entry);
+
+  /// Whether the domain should start nothing more until the Datapool has caught up.
+  bool is_full() const;
+
+  bool can_commit() const { return committing_ == 0 && !entries_.empty(); }
+  wire::Commit begin_commit(Epoch epoch);
+
+  /// The commit is durable; returns what it held.
+  std::vector<Entry> end_commit();
+
+  /// The commit failed or its outcome is unknown; the next one holds its results again.
+  void abandon_commit() { committing_ = 0; }
+
+ private:
+  std::deque<Entry> entries_;
+  std::size_t committing_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace p2hp::dispatcher

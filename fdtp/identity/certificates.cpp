@@ -1,0 +1,167 @@
+#include "fdtp/identity/certificates.hpp"
+
+#include <fmt/format.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+#include <algorithm>
+#include <array>
+
+#include "fdtp/identity/openssl.hpp"
+#include "fdtp/schema/conversions.hpp"
+#include "fdtp/values/limits.hpp"
+#include "fdtp/values/text.hpp"
+
+namespace p2hp {
+namespace openssl {
+namespace {
+
+using Buffer = Owned<BIO, BIO_free>;
+
+Buffer buffer_over(const std::string& text) {
+  return Buffer(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
+}
+
+std::string written_by(auto write) {
+  const Buffer buffer(BIO_new(BIO_s_mem()));
+  require(write(buffer.get()) == 1, "cannot write PEM");
+  char* text = nullptr;
+  const long size = BIO_get_mem_data(buffer.get(), &text);
+  return {text, static_cast<std::size_t>(size)};
+}
+
+}  // namespace
+
+Certificate read_certificate(const std::string& pem) {
+  Certificate certificate(PEM_read_bio_X509(buffer_over(pem).get(), nullptr, nullptr, nullptr));
+  require(certificate != nullptr, "cannot read a certificate");
+  return certificate;
+}
+
+Key read_key(const std::string& pem) {
+  Key key(PEM_read_bio_PrivateKey(buffer_over(pem).get(), nullptr, nullptr, nullptr));
+  require(key != nullptr, "cannot read a private key");
+  return key;
+}
+
+std::string to_pem(X509* certificate) {
+  return written_by([&](BIO* buffer) { return PEM_write_bio_X509(buffer, certificate); });
+}
+
+std::string fingerprint(X509* certificate) {
+  std::string digest(Digest::size, '\0');
+  require(X509_digest(certificate, EVP_sha256(), reinterpret_cast<unsigned char*>(digest.data()),
+                      nullptr) == 1,
+          "cannot take a certificate's fingerprint");
+  return digest;
+}
+
+}  // namespace openssl
+
+namespace {
+
+using openssl::require;
+
+constexpr std::size_t public_key_size = 32;
+
+const unsigned char* bytes_of(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
+/// Lacks its issuer and signature.
+openssl::Certificate draft(const std::string& unit, const std::string& name, EVP_PKEY* key,
+                           const char* constraints) {
+  openssl::Certificate certificate(X509_new());
+  X509* const x509 = certificate.get();
+  X509_NAME* const subject = X509_get_subject_name(x509);
+  const openssl::Owned<X509_EXTENSION, X509_EXTENSION_free> extension(
+      X509V3_EXT_conf_nid(nullptr, nullptr, NID_basic_constraints, constraints));
+  // Valid at any date: a PC with a wrong clock must still be able to work.
+  require(X509_set_version(x509, X509_VERSION_3) == 1 &&
+              ASN1_INTEGER_set_uint64(X509_get_serialNumber(x509), random_seed()) == 1 &&
+              ASN1_TIME_set_string_X509(X509_getm_notBefore(x509), "19700101000000Z") == 1 &&
+              ASN1_TIME_set_string_X509(X509_getm_notAfter(x509), "99991231235959Z") == 1 &&
+              X509_NAME_add_entry_by_txt(subject, "OU", MBSTRING_ASC, bytes_of(unit), -1, -1, 0) &&
+              X509_NAME_add_entry_by_txt(subject, "CN", MBSTRING_ASC, bytes_of(name), -1, -1, 0) &&
+              X509_add_ext(x509, extension.get(), -1) == 1 && X509_set_pubkey(x509, key) == 1,
+          "cannot make a certificate");
+  return certificate;
+}
+
+std::string sign(X509* certificate, X509* issuer, EVP_PKEY* issuer_key) {
+  require(X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) == 1 &&
+              X509_sign(certificate, issuer_key, nullptr) > 0,
+          "cannot sign a certificate");
+  return openssl::to_pem(certificate);
+}
+
+std::string subject_field(X509* certificate, int field) {
+  std::array<char, 256> text{};
+  X509_NAME_get_text_by_NID(X509_get_subject_name(certificate), field, text.data(), text.size());
+  return text.data();
+}
+
+}  // namespace
+
+std::string make_key() {
+  const openssl::Key key(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"));
+  require(key != nullptr, "cannot make a key");
+  return openssl::written_by([&](BIO* buffer) {
+    return PEM_write_bio_PrivateKey(buffer, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
+  });
+}
+
+std::string public_key_of(const std::string& key) {
+  std::string public_key(public_key_size, '\0');
+  std::size_t size = public_key.size();
+  require(EVP_PKEY_get_raw_public_key(openssl::read_key(key).get(),
+                                      reinterpret_cast<unsigned char*>(public_key.data()), &size),
+          "cannot read a public key");
+  return public_key;
+}
+
+Identity make_authority() {
+  std::string key_pem = make_key();
+  const openssl::Key key = openssl::read_key(key_pem);
+  const openssl::Certificate certificate =
+      draft("authority", "P2HP " + to_hex(random_secret(8)), key.get(), "critical,CA:TRUE");
+  return {sign(certificate.get(), certificate.get(), key.get()), std::move(key_pem)};
+}
+
+std::string issue_certificate(const Identity& authority, const Peer& member,
+                              std::string_view public_key) {
+  if (public_key.size() != public_key_size) {
+    throw Error(ErrorCode::invalid, "an Ed25519 public key must have 32 bytes");
+  }
+  const openssl::Key key(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr,
+                                                     bytes_of(public_key), public_key.size()));
+  return sign(draft(role_name(member.role), member.name, key.get(), "critical,CA:FALSE").get(),
+              openssl::read_certificate(authority.certificate).get(),
+              openssl::read_key(authority.key).get());
+}
+
+Identity issue_identity(const Identity& authority, const Peer& member) {
+  const std::string key = make_key();
+  return {issue_certificate(authority, member, public_key_of(key)), key};
+}
+
+std::string fingerprint_of(const std::string& certificate) {
+  return openssl::fingerprint(openssl::read_certificate(certificate).get());
+}
+
+Peer subject_of(X509* certificate) {
+  return {role_named(subject_field(certificate, NID_organizationalUnitName)),
+          subject_field(certificate, NID_commonName)};
+}
+
+void check_member_name(std::string_view name) {
+  const bool plain = std::ranges::all_of(name, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
+  });
+  if (plain && !name.empty() && name.size() <= limits::member_name_bytes) return;
+  throw Error(ErrorCode::invalid,
+              fmt::format(R"(the name {} must have 1 to {} letters, digits, ".", "-" or "_")",
+                          in_quotes(name), limits::member_name_bytes));
+}
+
+}  // namespace p2hp

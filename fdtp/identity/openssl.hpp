@@ -1,0 +1,42 @@
+#pragma once
+
+#include <openssl/err.h>
+#include <openssl/x509.h>
+#include <p2hp/error.hpp>
+
+#include <memory>
+#include <string>
+
+/// Owners for OpenSSL's objects, and its errors as ours.
+namespace p2hp::openssl {
+
+template <auto free>
+struct Deleter {
+  void operator()(auto* object) const { free(object); }
+};
+
+template <typename Object, auto free>
+using Owned = std::unique_ptr<Object, Deleter<free>>;
+
+using Certificate = Owned<X509, X509_free>;
+using Key = Owned<EVP_PKEY, EVP_PKEY_free>;
+
+/// The reason for this thread's last failure, which is then forgotten.
+inline std::string take_reason() {
+  const char* reason = ERR_reason_error_string(ERR_peek_last_error());
+  ERR_clear_error();
+  return reason == nullptr ? "unknown reason" : reason;
+}
+
+inline void require(bool succeeded, const std::string& what) {
+  if (!succeeded) throw Error(ErrorCode::failed, what + ": " + take_reason());
+}
+
+Certificate read_certificate(const std::string& pem);
+Key read_key(const std::string& pem);
+std::string to_pem(X509* certificate);
+
+/// SHA-256 of the certificate's DER form.
+std::string fingerprint(X509* certificate);
+
+}  // namespace p2hp::openssl

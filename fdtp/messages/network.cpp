@@ -1,0 +1,189 @@
+#include "fdtp/messages/network.hpp"
+
+#include <fmt/format.h>
+
+#include "fdtp/tls/sockets.hpp"
+
+namespace p2hp {
+
+Network::Port::Port(Network& network, wire::Role role, bool listens)
+    : network_(network), member_(network.tls_.member(role)) {
+  if (!listens) return;
+  std::vector<Service> services = {{role}};
+  if (role == wire::DATAPOOL) services.push_back({role, Service::Channel::joining});
+  for (const Service& service : services) {
+    network.tls_.offer(service);
+    network.ports_[service.protocol()] = this;
+  }
+}
+
+LinkId Network::Port::dial(wire::Role role, const Addresses& addresses) {
+  if (!addresses.empty()) return network_.dial_over_tls(*this, role, addresses);
+  const auto local = network_.ports_.find(Service{role}.protocol());
+  if (local != network_.ports_.end() && network_.ports_.contains(Service{}.protocol())) {
+    return network_.dial_in_memory(*this, *local->second);
+  }
+  return network_.dial_over_tls(*this, role, network_.pool_);
+}
+
+void Network::Port::send(LinkId link, wire::Message&& message) {
+  const auto end = network_.ends_.find(link);
+  if (end == network_.ends_.end()) return;
+  if (end->second.connection) return end->second.connection->send(message);
+  network_.in_memory_.emplace_back(end->second.twin, std::move(message));
+  network_.loop_.post([&network = network_] {
+    auto [to, oldest] = std::move(network.in_memory_.front());
+    network.in_memory_.pop_front();
+    network.arrive(to, std::move(oldest));
+  });
+}
+
+void Network::Port::close(LinkId link, const std::optional<Error>& reason) {
+  const std::optional<End> end = network_.forget(link);
+  if (!end) return;
+  if (end->connection) return end->connection->close(reason);
+  network_.loop_.post([&network = network_, twin = end->twin, reason] {
+    network.lose(twin, reason.value_or(Error(ErrorCode::unavailable, "the link was closed")));
+  });
+}
+
+void Network::Port::note(const std::string& text) {
+  network_.log_(role_name(member_.role) + ": " + text);
+}
+
+void Network::Port::set_paused(LinkId link, bool paused) {
+  const auto end = network_.ends_.find(link);
+  if (end != network_.ends_.end() && end->second.connection) {
+    end->second.connection->set_paused(paused);
+  }
+}
+
+Network::Network(EventLoop& loop, TlsContext& tls, Addresses pool, Log log)
+    : loop_(loop), tls_(tls), pool_(std::move(pool)), log_(std::move(log)), ticker_(loop, [this] {
+        tick();
+      }) {
+  ticker_.ring_by(Clock::now() + Connection::tick_interval);
+}
+
+Network::~Network() = default;
+
+void Network::listen(Descriptor listener) {
+  listener_ = std::move(listener);
+  listener_watch_.emplace(loop_, listener_.get(), [this] { accept(); });
+  listener_watch_->await_readable();
+}
+
+void Network::serve_data(wire::Role role, std::function<void(TlsStream)> take) {
+  const Service service{role, Service::Channel::data};
+  tls_.offer(service);
+  data_servers_[service.protocol()] = std::move(take);
+}
+
+std::shared_ptr<Connection> Network::connect(LinkId id) {
+  End& end = ends_[id];
+  end.link.id = id;
+  end.connection = std::make_shared<Connection>(
+      loop_, Connection::Handlers{
+                 .on_greeted = [this, id](const TlsStream& stream) { route(id, stream); },
+                 .on_message = [this, id](wire::Message&& body) { arrive(id, std::move(body)); },
+                 .on_lost = [this, id](const Error& why) { lose(id, why); }});
+  return end.connection;
+}
+
+LinkId Network::dial_in_memory(Port& from, Port& to) {
+  const LinkId near = new_link();
+  const LinkId far = new_link();
+  ends_[near] = {.port = &from, .link = {near, to.member()}, .twin = far};
+  ends_[far] = {.port = &to, .link = {far, from.member()}, .twin = near};
+  return near;
+}
+
+LinkId Network::dial_over_tls(Port& from, wire::Role role, const Addresses& addresses) {
+  const LinkId id = new_link();
+  const std::shared_ptr<Connection> connection = connect(id);
+  ends_[id].port = &from;
+  const wire::Role as = from.member().role;
+  diallers_[id] =
+      std::jthread([=, this, weak = std::weak_ptr(connection)](const std::stop_token& stop) {
+        try {
+          loop_.post(
+              [weak, stream = std::make_shared<TlsStream>(tls_.dial(as, {role}, addresses, stop))] {
+                if (const auto waiting = weak.lock()) waiting->start(std::move(*stream));
+              });
+        } catch (const Error& error) {
+          loop_.post([=, this] { lose(id, error); });
+        }
+        loop_.post([=, this] { diallers_.erase(id); });
+      });
+  return id;
+}
+
+void Network::accept() {
+  try {
+    if (Descriptor socket = accept_from(listener_.get())) {
+      TlsStream stream = tls_.accept(std::move(socket));
+      connect(new_link())->start(std::move(stream));
+    }
+    listener_watch_->await_readable();
+  } catch (const Error& error) {
+    log_(error.what());  // out of descriptors, most likely; the next tick listens again
+  }
+}
+
+void Network::route(LinkId id, const TlsStream& stream) {
+  End& end = ends_.at(id);
+  end.link.peer = stream.peer();
+  if (end.port != nullptr) return;
+  if (const auto port = ports_.find(stream.protocol()); port != ports_.end()) {
+    end.port = port->second;
+    return;
+  }
+  const auto server = data_servers_.find(stream.protocol());
+  if (server == data_servers_.end()) throw Error(ErrorCode::protocol, "it named no service");
+  server->second(forget(id)->connection->release());
+}
+
+void Network::arrive(LinkId id, wire::Message&& message) {
+  const auto end = ends_.find(id);
+  if (end == ends_.end()) return;
+  const Link from = end->second.link;  // the receiver may close it
+  end->second.port->on_message(from, std::move(message));
+}
+
+void Network::lose(LinkId id, const Error& why) {
+  const std::optional<End> end = forget(id);
+  if (!end) return;
+  if (end->connection) end->connection->close(std::nullopt);
+  const Peer& peer = end->link.peer;
+  if (end->port == nullptr) {
+    if (!why.retryable()) log_(fmt::format("refused a connection: {}", why.what()));
+  } else if (peer.name.empty()) {
+    end->port->on_link_lost(id, why);
+  } else {
+    end->port->on_link_lost(id, {why.code(), fmt::format("lost the {} {}: {}", role_name(peer.role),
+                                                         peer.name, why.what())});
+  }
+}
+
+std::optional<Network::End> Network::forget(LinkId id) {
+  auto end = ends_.extract(id);
+  if (end.empty()) return std::nullopt;
+  if (end.mapped().connection) closing_.push_back(end.mapped().connection);
+  if (const auto dialler = diallers_.find(id); dialler != diallers_.end()) {
+    dialler->second.request_stop();
+  }
+  return std::move(end.mapped());
+}
+
+void Network::tick() {
+  std::erase_if(closing_, [](const auto& connection) { return connection->is_over(); });
+  std::vector<std::shared_ptr<Connection>> connections = closing_;
+  for (const auto& [id, end] : ends_) {
+    if (end.connection) connections.push_back(end.connection);
+  }
+  for (const auto& connection : connections) connection->tick();
+  if (listener_watch_) listener_watch_->await_readable();
+  ticker_.ring_by(Clock::now() + Connection::tick_interval);
+}
+
+}  // namespace p2hp

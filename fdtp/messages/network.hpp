@@ -1,0 +1,99 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <thread>
+#include <unordered_map>
+
+#include "fdtp/messages/connection.hpp"
+#include "fdtp/messages/core.hpp"
+#include "fdtp/tls/context.hpp"
+
+namespace p2hp {
+
+/// Must be safe to call from any thread.
+using Log = std::function<void(const std::string&)>;
+
+/// All message channels of one process, for all its roles, on the event loop. A link between two
+/// roles of the process that hosts the Datapool passes messages in memory.
+class Network {
+ public:
+  /// One role's side of the network.
+  class Port : public Outbox {
+   public:
+    /// Registers the role. If it `listens`, others may dial it.
+    Port(Network& network, wire::Role role, bool listens);
+    /// Only when the event loop has stopped for good.
+    ~Port() override = default;
+
+    LinkId dial(wire::Role role, const Addresses& addresses) final;
+    void send(LinkId link, wire::Message&& message) final;
+    void close(LinkId link, const std::optional<Error>& reason) final;
+    void note(const std::string& text) final;
+
+    /// Stops or resumes reading from a link.
+    void set_paused(LinkId link, bool paused);
+
+    const Peer& member() const { return member_; }
+
+   protected:
+    virtual void on_message(const Link& from, wire::Message&& message) = 0;
+    virtual void on_link_lost(LinkId link, const Error& why) = 0;
+
+   private:
+    friend Network;
+    Network& network_;
+    Peer member_;
+  };
+
+  /// `pool` is where the Datapool listens.
+  Network(EventLoop& loop, TlsContext& tls, Addresses pool, Log log);
+  ~Network();
+
+  void listen(Descriptor listener);
+
+  /// Hands the role's data channels over, after their handshake.
+  void serve_data(wire::Role role, std::function<void(TlsStream)> take);
+
+  EventLoop& loop() const { return loop_; }
+  const TlsContext& tls() const { return tls_; }
+  const Addresses& pool() const { return pool_; }
+
+ private:
+  struct End {
+    Port* port = nullptr;  // none until an accepted connection has said what it wants
+    Link link;
+    std::shared_ptr<Connection> connection;  // none in memory
+    LinkId twin = LinkId::none;              // the other end in memory
+  };
+
+  LinkId new_link() { return LinkId{++last_link_}; }
+  std::shared_ptr<Connection> connect(LinkId id);
+  LinkId dial_in_memory(Port& from, Port& to);
+  LinkId dial_over_tls(Port& from, wire::Role role, const Addresses& addresses);
+  void accept();
+  void route(LinkId id, const TlsStream& stream);
+  void arrive(LinkId id, wire::Message&& message);
+  void lose(LinkId id, const Error& why);
+  std::optional<End> forget(LinkId id);
+  void tick();
+
+  EventLoop& loop_;
+  TlsContext& tls_;
+  Addresses pool_;
+  Log log_;
+  std::map<std::string, Port*> ports_;  // by protocol
+  std::map<std::string, std::function<void(TlsStream)>> data_servers_;
+  std::uint64_t last_link_ = 0;
+  std::unordered_map<LinkId, End> ends_;
+  std::vector<std::shared_ptr<Connection>> closing_;
+  std::deque<std::pair<LinkId, wire::Message>> in_memory_;
+  Descriptor listener_;
+  std::optional<EventLoop::Watch> listener_watch_;
+  EventLoop::Timer ticker_;
+  std::unordered_map<LinkId, std::jthread> diallers_;  // name lookups block
+};
+
+}  // namespace p2hp

@@ -1,0 +1,71 @@
+#include "fdtp/schema/listing.hpp"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "fdtp/schema/conversions.hpp"
+#include "fdtp/values/limits.hpp"
+#include "fdtp/values/text.hpp"
+
+namespace p2hp {
+namespace {
+
+Error bad_path(std::string_view path, std::string_view why) {
+  return {ErrorCode::invalid, fmt::format("the path {} {}", in_quotes(path), why)};
+}
+
+void check_path(std::string_view path) {
+  if (path.size() > limits::path_bytes) {
+    throw bad_path(path, fmt::format("is longer than {} bytes", limits::path_bytes));
+  }
+  for (std::size_t start = 0; start <= path.size();) {
+    const std::string_view name = path.substr(start, path.find('/', start) - start);
+    if (name.empty() || name == "." || name == ".." || name.size() > limits::name_bytes ||
+        name.find('\0') != std::string_view::npos) {
+      throw bad_path(path, "does not name a file inside its folder");
+    }
+    start += name.size() + 1;
+  }
+}
+
+}  // namespace
+
+void check_files(const Files& files) {
+  std::size_t bytes = 0;
+  for (const wire::File& file : files) bytes += file.ByteSizeLong();
+  if (std::size_t(files.size()) > limits::files_per_listing || bytes > limits::listing_bytes) {
+    throw Error(ErrorCode::invalid,
+                fmt::format("too many files: the limit is {}, with {} MiB of names; pack them in "
+                            "an archive",
+                            limits::files_per_listing, limits::listing_bytes / limits::mebibyte));
+  }
+  std::unordered_map<std::string_view, bool> is_folder;
+  for (const wire::File& file : files) {
+    check_path(file.path());
+    const bool folder = file.kind() == wire::File::FOLDER;
+    if (!folder) from_wire(file.blob());
+    if (!is_folder.emplace(file.path(), folder).second) throw bad_path(file.path(), "occurs twice");
+  }
+  for (const wire::File& file : files) {
+    for (std::string_view path = file.path(); path.find('/') != std::string_view::npos;) {
+      path = path.substr(0, path.rfind('/'));
+      const auto parent = is_folder.find(path);
+      if (parent == is_folder.end()) continue;
+      if (!parent->second) throw bad_path(path, "is both a file and a folder");
+      break;
+    }
+  }
+}
+
+void check_data_name(std::string_view name) {
+  if (!name.empty() && name.size() <= limits::name_bytes && name.find('\0') == name.npos) return;
+  throw Error(ErrorCode::invalid, fmt::format("the name {} must have 1 to {} bytes",
+                                              in_quotes(name), limits::name_bytes));
+}
+
+bool is_single_file(const Files& files) {
+  return files.size() == 1 && files[0].path().empty() && files[0].kind() != wire::File::FOLDER;
+}
+
+}  // namespace p2hp

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "fdtp/schema/values.pb.h"
+
+namespace p2hp {
+
+using Files = google::protobuf::RepeatedPtrField<wire::File>;
+
+/// Throws unless the files are within the limits and can all be created inside one folder: each
+/// path is relative, never goes up, is given once, and does not lead through a file.
+void check_files(const Files& files);
+
+/// Throws unless data can be kept under the name.
+void check_data_name(std::string_view name);
+
+/// Whether a listing stands for one file, not for a folder.
+bool is_single_file(const Files& files);
+
+}  // namespace p2hp

@@ -1,0 +1,189 @@
+#include "fdtp/tls/context.hpp"
+
+#include <fmt/format.h>
+#include <openssl/ssl.h>
+
+#include <map>
+#include <optional>
+
+#include "fdtp/identity/openssl.hpp"
+#include "fdtp/tls/sockets.hpp"
+
+namespace p2hp {
+
+using openssl::require;
+
+struct TlsContext::State {
+  struct Credentials {
+    openssl::Certificate certificate;
+    openssl::Key key;
+  };
+
+  State();
+  bool present(SSL* session, wire::Role role) const;
+  bool agree(SSL* session, const Service& service) const;
+
+  static int choose_service(SSL* session, const unsigned char** choice, unsigned char* choice_size,
+                            const unsigned char* names, unsigned size, void* self);
+  static int verify_by_fingerprint(X509_STORE_CTX* verification, void* self);
+
+  openssl::Owned<SSL_CTX, SSL_CTX_free> context{SSL_CTX_new(TLS_method())};
+  openssl::Certificate authority;
+  std::string authority_fingerprint;
+  std::map<wire::Role, Credentials> identities;
+  std::map<std::string, Service, std::less<>> services;
+};
+
+TlsContext::State::State() {
+  SSL_CTX* const settings = context.get();
+  require(settings != nullptr && SSL_CTX_set_min_proto_version(settings, TLS1_3_VERSION) == 1 &&
+              SSL_CTX_set_ciphersuites(settings,
+                                       "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256") == 1,
+          "cannot set up TLS");
+  SSL_CTX_set_verify(settings, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  SSL_CTX_set_num_tickets(settings, 0);
+  SSL_CTX_set_session_cache_mode(settings, SSL_SESS_CACHE_OFF);
+  // Frames carry their length, so a connection that is cut cannot pass for a whole message.
+  SSL_CTX_set_options(settings, SSL_OP_IGNORE_UNEXPECTED_EOF);
+  SSL_CTX_set_mode(settings, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+                                 SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
+  SSL_CTX_set_read_ahead(settings, 1);
+  SSL_CTX_set_alpn_select_cb(settings, choose_service, this);
+}
+
+bool TlsContext::State::present(SSL* session, wire::Role role) const {
+  const auto identity = identities.find(role);
+  return identity != identities.end() &&
+         SSL_use_certificate(session, identity->second.certificate.get()) == 1 &&
+         SSL_use_PrivateKey(session, identity->second.key.get()) == 1;
+}
+
+bool TlsContext::State::agree(SSL* session, const Service& service) const {
+  if (!present(session, service.role)) return false;
+  if (service.channel != Service::Channel::joining) return true;
+  SSL_set_verify(session, SSL_VERIFY_NONE, nullptr);
+  return SSL_add1_chain_cert(session, authority.get()) == 1;
+}
+
+int TlsContext::State::choose_service(SSL* session, const unsigned char** choice,
+                                      unsigned char* choice_size, const unsigned char* names,
+                                      unsigned size, void* self) {
+  const State& state = *static_cast<State*>(self);
+  // OpenSSL has checked that the list is a sequence of lengths and names.
+  for (unsigned at = 0; at < size; at += 1 + names[at]) {
+    const std::string_view name(reinterpret_cast<const char*>(names + at + 1), names[at]);
+    const auto service = state.services.find(name);
+    if (service == state.services.end() || !state.agree(session, service->second)) continue;
+    *choice = names + at + 1;
+    *choice_size = names[at];
+    return SSL_TLSEXT_ERR_OK;
+  }
+  return SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+int TlsContext::State::verify_by_fingerprint(X509_STORE_CTX* verification, void* self) {
+  const auto* shown = X509_STORE_CTX_get0_untrusted(verification);
+  for (int i = 0; i < sk_X509_num(shown); ++i) {
+    X509* const certificate = sk_X509_value(shown, i);
+    if (openssl::fingerprint(certificate) == static_cast<State*>(self)->authority_fingerprint) {
+      X509_STORE_add_cert(X509_STORE_CTX_get0_store(verification), certificate);
+    }
+  }
+  return X509_verify_cert(verification);
+}
+
+TlsContext::TlsContext(const std::string& authority) : state_(std::make_unique<State>()) {
+  state_->authority = openssl::read_certificate(authority);
+  require(X509_STORE_add_cert(SSL_CTX_get_cert_store(state_->context.get()),
+                              state_->authority.get()) == 1,
+          "cannot trust the pool's authority");
+}
+
+TlsContext::TlsContext(Fingerprint authority) : state_(std::make_unique<State>()) {
+  state_->authority_fingerprint = std::move(authority.bytes);
+  SSL_CTX_set_cert_verify_callback(state_->context.get(), State::verify_by_fingerprint,
+                                   state_.get());
+}
+
+TlsContext::~TlsContext() = default;
+
+void TlsContext::add_identity(wire::Role role, const Identity& identity) {
+  state_->identities[role] = {openssl::read_certificate(identity.certificate),
+                              openssl::read_key(identity.key)};
+}
+
+Peer TlsContext::member(wire::Role role) const {
+  return subject_of(state_->identities.at(role).certificate.get());
+}
+
+void TlsContext::offer(const Service& service) {
+  state_->services[service.protocol()] = service;
+}
+
+TlsStream TlsContext::accept(Descriptor socket) const {
+  SSL* const session = SSL_new(state_->context.get());
+  TlsStream stream(std::move(socket), session);
+  SSL_set_accept_state(session);
+  return stream;
+}
+
+TlsStream TlsContext::greet(Descriptor socket, wire::Role as, const Service& service,
+                            const std::stop_token& stop) const {
+  finish_connection(socket.get());
+  SSL* const session = SSL_new(state_->context.get());
+  TlsStream stream(std::move(socket), session);
+  SSL_set_connect_state(session);
+  const std::string names = char(service.protocol().size()) + service.protocol();
+  require((as == wire::STRANGER || state_->present(session, as)) &&
+              SSL_set_alpn_protos(session, reinterpret_cast<const unsigned char*>(names.data()),
+                                  names.size()) == 0,
+          "cannot start TLS");
+  while (!stream.try_handshake()) stream.wait(dial_limit, stop);
+  if (stream.peer().role != service.role) {
+    throw Error(ErrorCode::denied, "its certificate is that of a " + role_name(stream.peer().role));
+  }
+  return stream;
+}
+
+TlsStream TlsContext::dial(wire::Role as, const Service& service,
+                           const std::vector<std::string>& addresses,
+                           const std::stop_token& stop) const {
+  std::optional<Error> failure;
+  const auto note = [&](const std::string& address, const Error& error) {
+    // A refusal says more than an address that does not answer.
+    if (failure && !failure->retryable()) return;
+    failure.emplace(
+        error.code(),
+        fmt::format("{} the {} at {}: {}", error.retryable() ? "cannot reach" : "cannot work with",
+                    role_name(service.role), address, error.what()));
+  };
+
+  std::vector<std::pair<std::string, Descriptor>> attempts;
+  std::vector<pollfd> pending;
+  for (const std::string& address : addresses) {
+    try {
+      for (Descriptor& socket : start_connections(Address::parse(address))) {
+        pending.push_back({.fd = socket.get(), .events = POLLOUT});
+        attempts.emplace_back(address, std::move(socket));
+      }
+    } catch (const Error& error) {
+      note(address, error);
+    }
+  }
+
+  while (!pending.empty() && wait_for(pending, dial_limit, stop)) {
+    const auto ready = std::ranges::find_if(pending, &pollfd::revents) - pending.begin();
+    auto [address, socket] = std::move(attempts[ready]);
+    attempts.erase(attempts.begin() + ready);
+    pending.erase(pending.begin() + ready);
+    try {
+      return greet(std::move(socket), as, service, stop);
+    } catch (const Error& error) {
+      note(address, error);
+    }
+  }
+  if (!attempts.empty()) note(attempts[0].first, {ErrorCode::unavailable, "no answer"});
+  throw failure.value_or(Error(ErrorCode::unavailable, "no address is known"));
+}
+
+}  // namespace p2hp

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "fdtp/identity/certificates.hpp"
+#include "fdtp/tls/service.hpp"
+#include "fdtp/tls/stream.hpp"
+
+namespace p2hp {
+
+/// What one process trusts and who it is: one authority, and an identity for each of its roles.
+/// Once the identities are added, any thread may dial and accept.
+class TlsContext {
+ public:
+  /// For a member, with the authority's certificate in PEM.
+  explicit TlsContext(const std::string& authority);
+
+  /// For joining: trusts the authority that has this fingerprint, once a server shows it.
+  struct Fingerprint {
+    std::string bytes;
+  };
+  explicit TlsContext(Fingerprint authority);
+
+  ~TlsContext();
+
+  void add_identity(wire::Role role, const Identity& identity);
+
+  /// Who this process is in a role that it has.
+  Peer member(wire::Role role) const;
+
+  /// Lets `accept` agree to a service of a role that it has.
+  void offer(const Service& service);
+
+  /// The handshake has yet to be made. It demands a certificate for every service but joining.
+  TlsStream accept(Descriptor socket) const;
+
+  /// Blocks. Looks every name up afresh, tries all addresses at once, and returns the first
+  /// connection whose peer proves that it has the service's role.
+  TlsStream dial(wire::Role as, const Service& service, const std::vector<std::string>& addresses,
+                 const std::stop_token& stop = {}) const;
+
+ private:
+  struct State;
+
+  TlsStream greet(Descriptor socket, wire::Role as, const Service& service,
+                  const std::stop_token& stop) const;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace p2hp

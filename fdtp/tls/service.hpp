@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "fdtp/schema/conversions.hpp"
+
+namespace p2hp {
+
+/// What a connection is for. All share one port; the client names its choice by ALPN.
+struct Service {
+  enum class Channel { messages, data, joining };
+
+  wire::Role role = wire::DATAPOOL;
+  Channel channel = Channel::messages;
+
+  /// "fdtp/1/monitor", "fdtp/1/datapool/data", "fdtp/1/datapool/join", ...
+  std::string protocol() const {
+    const char* suffix = channel == Channel::data      ? "/data"
+                         : channel == Channel::joining ? "/join"
+                                                       : "";
+    return "fdtp/1/" + role_name(role) + suffix;
+  }
+};
+
+}  // namespace p2hp

@@ -1,0 +1,168 @@
+#include "fdtp/transfer/data_channel.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <future>
+
+#include "fdtp/schema/conversions.hpp"
+#include "fdtp/values/limits.hpp"
+
+namespace p2hp::transfer {
+namespace {
+
+wire::Syn make_syn(bool put, const Access& access, const auto& files) {
+  wire::Syn syn;
+  syn.set_put(put);
+  syn.set_job(access.job);
+  syn.set_ticket(access.ticket);
+  for (const auto& file : files) *syn.add_blobs() = to_wire(file.blob);
+  return syn;
+}
+
+void require(bool holds, const char* complaint) {
+  if (!holds) throw Error(ErrorCode::protocol, complaint);
+}
+
+}  // namespace
+
+void DataChannel::guarded(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    pipe_.abort(error);
+    throw;
+  } catch (const fs::filesystem_error& error) {
+    pipe_.abort({ErrorCode::failed, error.what()});
+    throw Error(ErrorCode::failed, error.what());
+  }
+}
+
+wire::SynAck DataChannel::open(const wire::Syn& syn) {
+  pipe_.send(Frame::syn, syn.SerializeAsString());
+  pipe_.machine().set_sender(syn.put() ? Side::client : Side::server);
+  wire::SynAck agreement;
+  pipe_.receive().parse_into(agreement);
+  return agreement;
+}
+
+void DataChannel::put(const Access& access, std::span<const Outgoing> files) {
+  guarded([&] {
+    const wire::SynAck agreement = open(make_syn(true, access, files));
+    std::vector<bool> skipped(files.size());
+    for (const std::uint32_t position : agreement.skipped()) {
+      require(position < files.size(), "a file was skipped that was not offered");
+      skipped[position] = true;
+    }
+    send_files(files, agreement.offsets(), skipped);
+  });
+}
+
+void DataChannel::get(const Access& access, std::vector<Incoming> files) {
+  guarded([&] {
+    wire::Syn syn = make_syn(false, access, files);
+    Landing landing(std::move(files), Durability::unsynced);
+    for (std::size_t i = 0; i < landing.size(); ++i) syn.add_offsets(landing.offset(i));
+    open(syn);
+    receive_files(landing, landing.size(), [] {});
+  });
+}
+
+void DataChannel::serve_one(FileService& service) {
+  wire::Syn syn;
+  try {
+    guarded([&] {
+      pipe_.receive().parse_into(syn);
+      pipe_.machine().set_sender(syn.put() ? Side::client : Side::server);
+      require(std::size_t(syn.blobs_size()) <= limits::files_per_transfer,
+              "too many files for one transfer");
+      if (syn.put()) return serve_put(service, syn);
+      const std::vector<Outgoing> files = service.begin_get(syn);
+      pipe_.send(Frame::syn_ack);
+      send_files(files, syn.offsets(), std::vector<bool>(files.size()));
+    });
+  } catch (const Error& error) {
+    service.failed(syn, error);
+  }
+}
+
+void DataChannel::serve_put(FileService& service, const wire::Syn& syn) {
+  FileService::Upload upload = service.begin_put(syn);
+  Landing landing(std::move(upload.files), Durability::synced);
+  wire::SynAck agreement;
+  for (std::size_t i = 0; i < landing.size(); ++i) agreement.add_offsets(landing.offset(i));
+  agreement.mutable_skipped()->Add(upload.skipped.begin(), upload.skipped.end());
+  pipe_.send(Frame::syn_ack, agreement.SerializeAsString());
+  for (const std::uint32_t position : upload.skipped) landing.skip(position);
+  receive_files(landing, landing.size() - upload.skipped.size(), [&] { service.end_put(syn); });
+}
+
+void DataChannel::send_files(std::span<const Outgoing> files, const Offsets& offsets,
+                             const std::vector<bool>& skipped) {
+  require(std::size_t(offsets.size()) == files.size(), "each file needs one offset");
+  for (std::uint32_t position = 0; position < files.size(); ++position) {
+    if (skipped[position]) continue;
+    const std::uint64_t offset = offsets[static_cast<int>(position)];
+    require(offset <= files[position].blob.size, "an offset lies past the end of its file");
+    wire::Begin begin;
+    begin.set_position(position);
+    pipe_.send(Frame::begin, begin.SerializeAsString());
+    send_file(files[position], offset);
+    pipe_.send(Frame::finish);
+  }
+  pipe_.send(Frame::end);
+  while (pipe_.receive().frame != Frame::done) continue;
+}
+
+void DataChannel::send_file(const Outgoing& file, std::uint64_t offset) {
+  const auto* path = std::get_if<fs::path>(&file.source);
+  Descriptor input;
+  if (path != nullptr) {
+    input = open_file(*path, O_RDONLY);
+    if (offset > 0) checked(::lseek(input.get(), static_cast<off_t>(offset), SEEK_SET), "lseek");
+    chunk_.resize(chunk_size);
+  }
+  while (offset < file.blob.size) {
+    const std::size_t wanted = std::min<std::uint64_t>(chunk_size, file.blob.size - offset);
+    const std::string_view bytes =
+        path == nullptr
+            ? std::get<std::string_view>(file.source).substr(offset, wanted)
+            : std::string_view(chunk_.data(), read_some(input.get(), {chunk_.data(), wanted}));
+    if (bytes.empty()) {
+      throw Error(ErrorCode::corrupt, "the file for " + file.blob.digest.hex() + " has shrunk");
+    }
+    pipe_.send(Frame::data, bytes);
+    offset += bytes.size();
+    bytes_moved_ += bytes.size();
+  }
+}
+
+void DataChannel::receive_files(Landing& landing, std::size_t expected,
+                                const std::function<void()>& record) {
+  for (Pipe::Received next = pipe_.receive(); next.frame != Frame::end; next = pipe_.receive()) {
+    if (next.frame == Frame::begin) {
+      wire::Begin begin;
+      next.parse_into(begin);
+      landing.begin(begin.position());
+    } else if (next.frame == Frame::data) {
+      landing.append(next.body);
+      bytes_moved_ += next.body.size();
+    } else {
+      landing.finish();
+    }
+  }
+  // Syncing may take longer than the sender would wait in silence.
+  std::future<void> settled = std::async(std::launch::async, [&] {
+    require(landing.settle() == expected, "the transfer ended before all its files had come");
+    record();
+  });
+  while (settled.wait_for(heartbeat_interval) != std::future_status::ready) {
+    pipe_.send(Frame::wait);
+    pipe_.flush();
+  }
+  settled.get();
+  pipe_.send(Frame::done);
+  pipe_.flush();
+}
+
+}  // namespace p2hp::transfer

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "fdtp/schema/data.pb.h"
+#include "fdtp/transfer/landing.hpp"
+#include "fdtp/transfer/pipe.hpp"
+
+namespace p2hp::transfer {
+
+/// A file to be sent, from the disk or from memory.
+struct Outgoing {
+  Blob blob;
+  std::variant<fs::path, std::string_view> source;
+};
+
+/// Whose files a transfer is about. A user who puts, or gets by name, needs none.
+struct Access {
+  std::uint64_t job = 0;
+  std::string ticket{};
+};
+
+/// What a server decides. Each call may throw, to refuse the transfer.
+class FileService {
+ public:
+  struct Upload {
+    std::vector<Incoming> files;  ///< One for each blob of the SYN.
+    std::vector<std::uint32_t> skipped;
+  };
+
+  virtual ~FileService() = default;
+  virtual std::vector<Outgoing> begin_get(const wire::Syn& syn) = 0;
+  virtual Upload begin_put(const wire::Syn& syn) = 0;
+  /// All files are durable; the client is told so after this returns.
+  virtual void end_put(const wire::Syn& syn) = 0;
+  /// A transfer has ended with an error, at either end.
+  virtual void failed(const wire::Syn& syn, const Error& why) = 0;
+};
+
+/// One end of a data channel. Calls block, and files stream in constant memory. After an error both
+/// ends are IDLE, and the channel serves the next transfer if it `is_usable`.
+class DataChannel {
+ public:
+  DataChannel(TlsStream stream, Side side, std::stop_token stop = {})
+      : pipe_(std::move(stream), side, std::move(stop)) {}
+
+  State state() const { return pipe_.machine().state(); }
+  bool is_usable() const { return pipe_.is_usable(); }
+
+  /// The bytes of files that have passed, either way.
+  std::uint64_t bytes_moved() const { return bytes_moved_; }
+
+  /// For the client. Returns once the files are durable at the server.
+  void put(const Access& access, std::span<const Outgoing> files);
+
+  /// For the client. Returns once the files are in place.
+  void get(const Access& access, std::vector<Incoming> files);
+
+  /// For the server. Waits for one transfer and carries it out.
+  void serve_one(FileService& service);
+
+ private:
+  using Offsets = google::protobuf::RepeatedField<std::uint64_t>;
+
+  wire::SynAck open(const wire::Syn& syn);
+  void serve_put(FileService& service, const wire::Syn& syn);
+  void send_files(std::span<const Outgoing> files, const Offsets& offsets,
+                  const std::vector<bool>& skipped);
+  void send_file(const Outgoing& file, std::uint64_t offset);
+  void receive_files(Landing& landing, std::size_t expected, const std::function<void()>& record);
+
+  /// Aborts the transfer if the action throws, and throws on.
+  void guarded(const std::function<void()>& action);
+
+  Pipe pipe_;
+  std::vector<char> chunk_;
+  std::uint64_t bytes_moved_ = 0;
+};
+
+}  // namespace p2hp::transfer

@@ -1,0 +1,139 @@
+#include "fdtp/transfer/landing.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "fdtp/values/limits.hpp"
+
+namespace p2hp::transfer {
+namespace {
+
+/// A shorter file is sent again from its start.
+constexpr std::uint64_t least_resumable = limits::mebibyte;
+constexpr std::uint64_t write_back_interval = 8 * limits::mebibyte;
+
+/// For more files than this, one sync of the file system is cheaper than one of each.
+constexpr std::size_t most_separate_syncs = 16;
+
+Descriptor open_partial(const Incoming& file, int flags) {
+  return open_file(file.partial, O_WRONLY | O_CREAT | O_NOFOLLOW | flags,
+                   file.executable ? 0777 : 0666);
+}
+
+void move_into_place(const fs::path& from, const fs::path& to) {
+  if (::rename(from.c_str(), to.c_str()) == 0) return;
+  std::error_code reported_below;
+  if (errno == ENOENT) fs::create_directories(to.parent_path(), reported_below);
+  checked(::rename(from.c_str(), to.c_str()), "cannot write " + to.string());
+}
+
+}  // namespace
+
+Landing::Landing(std::vector<Incoming> files, Durability durability) : durability_(durability) {
+  const std::string unique = "." + to_hex(random_secret(6)) + "-";
+  files_.reserve(files.size());
+  for (Incoming& file : files) {
+    Entry& entry = files_.emplace_back(Entry{std::move(file)});
+    entry.resumable = entry.file.blob.size >= least_resumable;
+    if (!entry.resumable) {
+      entry.file.partial += unique + std::to_string(files_.size());
+    } else if (fs::exists(entry.file.partial)) {
+      claim(entry);
+      const auto size = static_cast<std::uint64_t>(::lseek(entry.claim.get(), 0, SEEK_END));
+      if (entry.claim && size <= entry.file.blob.size) entry.offset = size;
+    }
+  }
+}
+
+Landing::~Landing() {
+  for (const Entry& entry : files_) {
+    if (entry.begun && !entry.resumable) ::unlink(entry.file.partial.c_str());
+  }
+}
+
+void Landing::claim(Entry& entry) {
+  entry.claim = open_partial(entry.file, 0);
+  struct stat opened{};
+  struct stat named{};
+  // The name is looked at again because the holder of the lock may have moved the file into place.
+  const bool ours = ::flock(entry.claim.get(), LOCK_EX | LOCK_NB) == 0 &&
+                    ::fstat(entry.claim.get(), &opened) == 0 &&
+                    ::stat(entry.file.partial.c_str(), &named) == 0 &&
+                    opened.st_ino == named.st_ino;
+  if (ours) return;
+  entry.file.partial += "." + to_hex(random_secret(6));
+  entry.resumable = false;
+  entry.claim.close();
+}
+
+void Landing::begin(std::size_t position) {
+  if (position >= files_.size() || files_[position].begun || files_[position].skipped) {
+    throw Error(ErrorCode::protocol, "a file was sent that was not asked for");
+  }
+  current_ = &files_[position];
+  current_->begun = true;
+  if (current_->resumable && !current_->claim) claim(*current_);
+  output_ = open_partial(current_->file, current_->offset == 0 ? O_TRUNC : O_APPEND);
+  written_ = current_->offset;
+}
+
+void Landing::append(std::string_view bytes) {
+  if (bytes.size() > current_->file.blob.size - written_) reject(*current_);
+  write_all(output_.get(), bytes);
+  if (current_->offset == 0) hasher_.add(bytes);
+  const std::uint64_t before = std::exchange(written_, written_ + bytes.size());
+  // Starts the disk early, so that the sync has little left to do.
+  if (durability_ == Durability::synced &&
+      before / write_back_interval != written_ / write_back_interval) {
+    ::sync_file_range(output_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
+}
+
+void Landing::finish() {
+  output_.close();
+  if (written_ != current_->file.blob.size) reject(*current_);
+  if (current_->offset == 0 && hasher_.finish() != current_->file.blob.digest) reject(*current_);
+  current_->finished = true;
+}
+
+void Landing::reject(Entry& entry) {
+  ::unlink(entry.file.partial.c_str());
+  throw Error(ErrorCode::corrupt, "the bytes received for " + entry.file.blob.digest.hex() +
+                                      " do not match that digest");
+}
+
+void Landing::sync(const std::vector<fs::path>& paths) const {
+  if (durability_ == Durability::unsynced) return;
+  if (paths.size() > most_separate_syncs) {
+    checked(::syncfs(open_file(paths[0], O_RDONLY).get()), "cannot sync");
+    return;
+  }
+  for (const fs::path& path : paths)
+    checked(::fsync(open_file(path, O_RDONLY).get()), "cannot sync");
+}
+
+std::size_t Landing::settle() {
+  std::vector<fs::path> finished;
+  for (Entry& entry : files_) {
+    if (!entry.finished) continue;
+    // A resumed file is read back whole: what an earlier transfer left is not trusted.
+    if (entry.offset > 0 && Blob::of_file(entry.file.partial) != entry.file.blob) reject(entry);
+    finished.push_back(entry.file.partial);
+  }
+  sync(finished);
+  std::set<fs::path> folders;
+  for (Entry& entry : files_) {
+    if (!entry.finished) continue;
+    move_into_place(entry.file.partial, entry.file.target);
+    entry.begun = entry.finished = false;
+    folders.insert(entry.file.target.parent_path());
+  }
+  sync({folders.begin(), folders.end()});
+  return finished.size();
+}
+
+}  // namespace p2hp::transfer

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace p2hp {
+
+/// A host, by name or number, and a port.
+struct Address {
+  std::string host;
+  std::uint16_t port = 0;
+
+  /// Reads HOST:PORT or [IPV6]:PORT.
+  static Address parse(std::string_view text);
+  std::string text() const;
+
+  /// Whether listening here means listening on every interface.
+  bool is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
+};
+
+}  // namespace p2hp

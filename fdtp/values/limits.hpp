@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// Every limit that a user or a peer can meet. docs/limits.md lists them.
+namespace p2hp::limits {
+
+inline constexpr std::size_t kibibyte = 1024;
+inline constexpr std::size_t mebibyte = 1024 * kibibyte;
+inline constexpr std::uint64_t gibibyte = 1024 * mebibyte;
+
+/// The longest frame, by who sends it.
+inline constexpr std::size_t frame = 64 * mebibyte;
+inline constexpr std::size_t worker_frame = 4 * mebibyte;
+inline constexpr std::size_t stranger_frame = 4 * kibibyte;
+
+/// A batch of tasks or results is closed once it holds this much.
+inline constexpr std::size_t batch_bytes = mebibyte;
+
+/// An input or output up to this size travels in messages; a longer one is a blob.
+inline constexpr std::size_t inline_value = 16 * kibibyte;
+inline constexpr std::size_t error_text = 4 * kibibyte;
+inline constexpr std::uint64_t command_output = 64 * gibibyte;
+inline constexpr std::size_t subtask_value = gibibyte;
+
+inline constexpr std::uint64_t tasks_per_job = 1'000'000'000'000;
+inline constexpr std::size_t array_parts = 1000;
+inline constexpr std::size_t command_bytes = mebibyte;
+inline constexpr std::size_t job_file_bytes = 2 * mebibyte;
+inline constexpr unsigned retries = 1000;
+inline constexpr unsigned slots = 4096;
+
+inline constexpr std::size_t files_per_listing = 250'000;
+inline constexpr std::size_t listing_bytes = 48 * mebibyte;
+inline constexpr std::size_t files_per_transfer = 16'384;
+inline constexpr std::size_t path_bytes = 2048;
+inline constexpr std::size_t name_bytes = 255;
+inline constexpr std::size_t member_name_bytes = 60;
+
+}  // namespace p2hp::limits

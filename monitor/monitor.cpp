@@ -1,0 +1,292 @@
+#include "monitor/monitor.hpp"
+
+#include <algorithm>
+
+#include "fdtp/schema/job_spec.hpp"
+
+namespace p2hp::monitor {
+namespace {
+
+constexpr Duration recall_interval = 200ms;
+constexpr unsigned most_open_requests = 1000;
+
+}  // namespace
+
+Monitor::Monitor(Addresses own, std::uint64_t seed)
+    : own_(std::move(own)), datapool_(Uplink::to_datapool(seed)) {}
+
+void Monitor::on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) {
+  if (datapool_.answered(from.id)) return on_datapool_message(now, std::move(message), out);
+  unsigned& open_requests = callers_[from.id];
+  if (open_requests == most_open_requests) {
+    throw Error(ErrorCode::unavailable, "too many requests are open on this link");
+  }
+  if (!leads()) {
+    // The directory may name a leader a moment before that monitor hears of it.
+    ++open_requests;
+    waiting_.emplace_back(from, std::move(message));
+  } else if (from.peer.role == wire::DISPATCHER) {
+    on_dispatcher_message(from, std::move(message), out);
+  } else if (const std::uint64_t call = message.call(); call != 0) {
+    try {
+      on_request(now, from, std::move(message), out);
+    } catch (const Error& refusal) {
+      out.send(from.id, wrap(to_wire(refusal), call));
+    }
+  } else {
+    throw unexpected(message);
+  }
+}
+
+void Monitor::on_datapool_message(Instant now, wire::Message&& message, Outbox& out) {
+  if (const auto submission = submissions_.extract(message.call())) {
+    const Caller& caller = submission.mapped();
+    if (callers_.contains(caller.link)) --callers_[caller.link];
+    message.set_call(caller.call);
+    return out.send(caller.link, std::move(message));
+  }
+  switch (message.body_case()) {
+    case wire::Message::kDirectory:
+      in_group_ = true;
+      return;
+    case wire::Message::kLeadership:
+      return take_lead(now, message.leadership(), out);
+    case wire::Message::kSharesChanged:
+      return update(message.shares_changed(), out);
+    case wire::Message::kRegistered:
+      return pass_on_registration(now, std::move(message), out);
+    case wire::Message::kGrantsMade:
+      return pass_on_grants(std::move(*message.mutable_grants_made()), out);
+    case wire::Message::kWorkerList:
+      return count_workers(datapool_.link(), std::move(message));
+    case wire::Message::kDone:
+      return;
+    default:
+      throw unexpected(message);
+  }
+}
+
+void Monitor::on_dispatcher_message(const Link& from, wire::Message&& message, Outbox& out) {
+  if (message.has_registration()) return enrol(from, message.registration(), out);
+  const auto domain = domains_.find(from.peer.name);
+  if (domain == domains_.end() || domain->second.link != from.id) throw unexpected(message);
+  if (message.has_worker_list()) return count_workers(from.id, std::move(message));
+  if (!message.has_capacity()) throw not_allowed(from.peer, message);
+  domain->second.capacity = message.capacity();
+  domain->second.placed = 0;
+}
+
+void Monitor::on_request(Instant now, const Link& from, wire::Message&& request, Outbox& out) {
+  const bool user = is_user(from.peer.role);
+  if (user && request.has_submit_job()) return submit(from, std::move(request), out);
+  if (user && request.has_list_workers()) return start_census(now, {from.id, request.call()}, out);
+  if (user && request.has_get_capacity())
+    return out.send(from.id, wrap(capacity(), request.call()));
+  if (from.peer.role != wire::WORKER || !request.has_place()) throw not_allowed(from.peer, request);
+  out.send(from.id, wrap(place(request.place()), request.call()));
+}
+
+void Monitor::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) {
+  if (datapool_.lost(now, link, why, out)) return stand_down(out);
+  callers_.erase(link);
+  std::erase_if(waiting_, [&](const auto& request) { return request.first.id == link; });
+  for (auto& [call, census] : censuses_) census.give_up_on(link);
+  for (auto& [name, domain] : domains_) {
+    if (domain.link != link) continue;
+    out.note(why.what());
+    domain.link = LinkId::none;
+    domain.absent_since = now;
+  }
+}
+
+void Monitor::stand_down(Outbox& out) {
+  for (const auto& [link, open_requests] : callers_) {
+    out.close(link, Error(ErrorCode::unavailable, "it cannot reach the Datapool"));
+  }
+  in_group_ = false;
+  lease_ = Epoch::none;
+  granting_ = false;
+  jobs_.clear();
+  domains_.clear();
+  callers_.clear();
+  waiting_.clear();
+  submissions_.clear();
+  censuses_.clear();
+}
+
+void Monitor::take_lead(Instant now, const wire::Leadership& leadership, Outbox& out) {
+  out.note("leads the pool");
+  lease_ = Epoch{leadership.lease()};
+  for (const wire::JobShares& job : leadership.jobs()) jobs_[JobId{job.job()}] = job;
+  for (const auto& [name, epoch] : leadership.dispatchers()) {
+    domains_[name] = {.absent_since = now, .epoch = Epoch{epoch}};
+  }
+  for (auto& [link, open_requests] : callers_) open_requests = 0;
+  for (auto& [from, request] : std::exchange(waiting_, {})) {
+    if (callers_.contains(from.id)) deliver(*this, now, from, std::move(request), out);
+  }
+}
+
+void Monitor::update(const wire::SharesChanged& changes, Outbox& out) {
+  for (const wire::JobShares& job : changes.jobs()) {
+    const JobId id{job.job()};
+    if (!job.ended()) {
+      jobs_[id] = job;
+    } else if (jobs_.erase(id) > 0) {
+      for (const auto& [name, domain] : domains_) out.send(domain.link, wrap(job_ended(id)));
+    }
+  }
+}
+
+void Monitor::enrol(const Link& from, const wire::Register& request, Outbox& out) {
+  Domain& domain = domains_[from.peer.name];
+  if (domain.link != from.id) {
+    out.close(domain.link, Error(ErrorCode::stale, "this dispatcher has connected again"));
+    callers_.erase(domain.link);
+  }
+  domain.link = from.id;
+  domain.endpoint.set_name(from.peer.name);
+  *domain.endpoint.mutable_addresses() = request.addresses();
+  domain.capacity = request.capacity();
+
+  wire::Enrol enrolment;
+  enrolment.set_lease(number(lease_));
+  enrolment.set_dispatcher(from.peer.name);
+  domain.enrolment = ask_datapool(enrolment, out);
+}
+
+void Monitor::pass_on_registration(Instant now, wire::Message&& answer, Outbox& out) {
+  const std::string& name = answer.registered().dispatcher();
+  Domain& domain = domains_.try_emplace(name, Domain{.absent_since = now}).first->second;
+  domain.epoch = Epoch{answer.registered().epoch()};
+  if (domain.enrolment != answer.call()) return;
+  domain.enrolment = 0;
+  out.send(domain.link, std::move(answer));
+}
+
+/// A grant that cannot be passed on is not lost: it comes with the next registration, or is fenced.
+void Monitor::pass_on_grants(wire::GrantsMade&& made, Outbox& out) {
+  granting_ = false;
+  for (wire::Grant& grant : *made.mutable_grants()) {
+    const auto domain = domains_.find(grant.dispatcher());
+    if (domain != domains_.end()) out.send(domain->second.link, wrap(std::move(grant)));
+  }
+}
+
+void Monitor::submit(const Link& from, wire::Message&& request, Outbox& out) {
+  check_job_spec(request.submit_job().spec());
+  ++callers_[from.id];
+  submissions_[++last_call_] = {from.id, request.call()};
+  request.set_call(last_call_);
+  datapool_.send(on_behalf_of(from.peer, std::move(request)), out);
+}
+
+void Monitor::start_census(Instant now, const Caller& caller, Outbox& out) {
+  if (censuses_.size() == most_open_requests) {
+    throw Error(ErrorCode::unavailable, "the monitor is busy listing workers; try again");
+  }
+  std::set<LinkId> sources = {datapool_.link()};
+  for (const auto& [name, domain] : domains_) sources.insert(domain.link);
+  sources.erase(LinkId::none);
+  ++last_call_;
+  for (const LinkId source : sources) out.send(source, wrap(wire::ListWorkers(), last_call_));
+  censuses_.try_emplace(last_call_, now, caller.link, caller.call, std::move(sources));
+}
+
+void Monitor::count_workers(LinkId source, wire::Message&& answer) {
+  const auto census = censuses_.find(answer.call());
+  if (census != censuses_.end())
+    census->second.add(source, std::move(*answer.mutable_worker_list()));
+}
+
+wire::Endpoint Monitor::place(const wire::Place& request) {
+  const auto rank = [&](const auto& entry) {
+    const auto& [name, domain] = entry;
+    return std::tuple(!domain.takes_work(), name == request.unreachable(),
+                      name != request.preferred(), domain.capacity.workers() + domain.placed);
+  };
+  const auto best = std::ranges::min_element(domains_, {}, rank);
+  if (best == domains_.end() || !best->second.takes_work()) {
+    throw Error(ErrorCode::unavailable, "the pool has no dispatcher at the moment");
+  }
+  ++best->second.placed;
+  return best->second.endpoint;
+}
+
+wire::Capacity Monitor::capacity() const {
+  wire::Capacity total;
+  for (const auto& [name, domain] : domains_) {
+    if (domain.link == LinkId::none) continue;
+    total.set_workers(total.workers() + domain.capacity.workers());
+    total.set_slots(total.slots() + domain.capacity.slots());
+  }
+  return total;
+}
+
+Instant Monitor::advance(Instant now, Outbox& out) {
+  if (datapool_.dial_if_due(now, out)) {
+    wire::Lead lead;
+    lead.mutable_addresses()->Add(own_.begin(), own_.end());
+    ask_datapool(lead, out);
+    ask_datapool(wire::Locate(), out);
+  }
+  Instant due = std::min({datapool_.due(), fence_the_absent(now, out), share_work(now, out)});
+  for (auto census = censuses_.begin(); census != censuses_.end();) {
+    due = std::min(due, std::max(census->second.deadline(), now));
+    census = census->second.answer_if_due(now, out) ? censuses_.erase(census) : std::next(census);
+  }
+  return due;
+}
+
+Instant Monitor::fence_the_absent(Instant now, Outbox& out) {
+  Instant due = never;
+  std::erase_if(domains_, [&](const auto& entry) {
+    const auto& [name, domain] = entry;
+    if (domain.link != LinkId::none) return false;
+    if (now < domain.absent_since + reporting_grace) {
+      due = std::min(due, domain.absent_since + reporting_grace);
+      return false;
+    }
+    out.note("fences the dispatcher " + name + " and frees its tasks");
+    wire::Fence fence;
+    fence.set_lease(number(lease_));
+    fence.set_dispatcher(name);
+    fence.set_epoch(number(domain.epoch));
+    ask_datapool(fence, out);
+    return true;
+  });
+  return due;
+}
+
+Instant Monitor::share_work(Instant now, Outbox& out) {
+  if (granting_) return never;
+  Slots slots;
+  for (const auto& [name, domain] : domains_) {
+    if (domain.takes_work()) slots[name] = domain.capacity.slots();
+  }
+
+  wire::MakeGrants grants;
+  grants.set_lease(number(lease_));
+  for (const Move& move : plan_grants(jobs_, slots)) {
+    wire::MakeGrants::Offer& offer = *grants.add_offers();
+    offer.set_dispatcher(move.dispatcher);
+    offer.set_epoch(number(domains_[move.dispatcher].epoch));
+    offer.set_job(number(move.job));
+    offer.set_count(move.count);
+  }
+  granting_ = grants.offers_size() > 0;
+  if (granting_) {
+    ask_datapool(std::move(grants), out);
+    return never;
+  }
+
+  const std::vector<Move> recalls = plan_recalls(jobs_, slots);
+  if (recalls.empty()) return never;
+  if (now < next_recall_) return next_recall_;
+  for (const Move& move : recalls) {
+    out.send(domains_[move.dispatcher].link, wrap(recall(move.job, move.count)));
+  }
+  return next_recall_ = now + recall_interval;
+}
+
+}  // namespace p2hp::monitor

@@ -1,0 +1,32 @@
+#include "worker/shell/errands.hpp"
+
+namespace p2hp::worker {
+
+Errands::Errands(std::size_t threads) {
+  threads_.reserve(threads);
+  for (std::size_t thread = 0; thread < threads; ++thread) {
+    threads_.emplace_back([this, thread](const std::stop_token& stop) { run(stop, thread); });
+  }
+}
+
+void Errands::add(Errand errand) {
+  {
+    const std::scoped_lock lock(mutex_);
+    queue_.push_back(std::move(errand));
+  }
+  wake_.notify_all();
+}
+
+void Errands::run(const std::stop_token& stop, std::size_t thread) {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, stop, [this] { return !queue_.empty(); });
+    if (stop.stop_requested()) return;
+    const Errand errand = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    errand(thread);
+  }
+}
+
+}  // namespace p2hp::worker

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace p2hp::worker {
+
+/// Threads for work that would block the event loop. Errands start in the order they were added;
+/// those that have not started at destruction are dropped.
+class Errands {
+ public:
+  /// Gets the number of its thread. It must not throw.
+  using Errand = std::function<void(std::size_t thread)>;
+
+  explicit Errands(std::size_t threads);
+
+  void add(Errand errand);
+
+ private:
+  void run(const std::stop_token& stop, std::size_t thread);
+
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::deque<Errand> queue_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace p2hp::worker

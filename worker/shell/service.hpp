@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "fdtp/messages/network.hpp"
+#include "fdtp/posix/files.hpp"
+#include "worker/core/worker.hpp"
+
+namespace p2hp::worker {
+
+/// The worker role: its core, and the slots, cache and transfers that carry its decisions out.
+/// It only ever dials out. On a PC where no sandbox works it offers no slot, and says why.
+class Service {
+ public:
+  Service(Network& network, const fs::path& folder, const Options& options);
+
+  /// Ends the running tasks, and saves the results that have not been acknowledged.
+  ~Service();
+
+  bool is_ready() const;
+
+  /// Why it offers no slot; empty if it does.
+  const std::string& trouble() const;
+
+ private:
+  class ThisPc;
+  std::unique_ptr<ThisPc> pc_;
+};
+
+}  // namespace p2hp::worker

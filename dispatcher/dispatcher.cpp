@@ -20,9 +20,12 @@ Dispatcher::Dispatcher(wire::Endpoint own, std::uint64_t seed)
       monitor_(wire::MONITOR, seed + 1) {}
 
 void Dispatcher::on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) {
-  if (datapool_.answered(from.id)) return on_datapool_message(now, std::move(message), out);
-  if (monitor_.answered(from.id)) return on_monitor_message(now, std::move(message), out);
+  if (datapool_.answered(from.id, message))
+    return on_datapool_message(now, std::move(message), out);
+  if (monitor_.answered(from.id, message)) return on_monitor_message(now, std::move(message), out);
   if (from.peer.role != wire::WORKER) throw not_allowed(from.peer, message);
+  if (revoked_.contains(from.peer.name)) throw revoked(from.peer);
+  if (expelled_) throw Error(*expelled_);
   on_worker_message(now, from, std::move(message), out);
 }
 
@@ -34,6 +37,9 @@ void Dispatcher::on_link_lost(Instant now, LinkId link, const Error& why, Outbox
     if (registration_ == Registration::done) registration_ = Registration::due;
     results_.abandon_commit();
     reading_.clear();
+    if (why.code() != ErrorCode::denied) return;
+    expelled_.emplace(ErrorCode::unavailable, "the pool refuses this dispatcher");
+    domain_.dismiss_all(*expelled_, out);
   } else {
     if (domain_.has(link)) out.note(why.what());
     arrivals_.erase(link);
@@ -64,8 +70,7 @@ void Dispatcher::on_monitor_message(Instant now, wire::Message&& message, Outbox
 void Dispatcher::on_datapool_message(Instant now, wire::Message&& message, Outbox& out) {
   switch (message.body_case()) {
     case wire::Message::kDirectory:
-      if (monitor_.follow_leader(message.directory(), out)) registration_ = Registration::due;
-      return;
+      return follow(message.directory(), out);
     case wire::Message::kJobDescription: {
       const JobId id{message.job_description().job()};
       on_job_known(id);
@@ -109,6 +114,14 @@ void Dispatcher::on_worker_message(Instant now, const Link& from, wire::Message&
   for (const wire::Attach::Holding& held : arrival.request.holdings()) {
     if (!jobs_[JobId{held.job()}].description()) arrival.unknown_jobs.insert(JobId{held.job()});
   }
+}
+
+void Dispatcher::follow(const wire::Directory& directory, Outbox& out) {
+  if (monitor_.follow_leader(directory, out)) registration_ = Registration::due;
+  expelled_.reset();
+  revoked_ = {directory.revoked().begin(), directory.revoked().end()};
+  for (const std::string& name : revoked_)
+    domain_.dismiss(name, revoked({wire::WORKER, name}), out);
 }
 
 void Dispatcher::on_registered(Instant now, const wire::Registered& registered, Outbox& out) {
@@ -210,6 +223,7 @@ void Dispatcher::admit_arrivals(Instant now, Outbox& out) {
     const Arrival& arrival = entry.second;
     if (!arrival.unknown_jobs.empty()) return false;
     try {
+      if (revoked_.contains(arrival.from.peer.name)) throw revoked(arrival.from.peer);
       domain_.attach(now, arrival.from, arrival.request, out);
       claims_due_ = claims_due_ || arrival.request.holdings_size() > 0;
     } catch (const Error& error) {

@@ -37,6 +37,7 @@ class Dispatcher : public Core {
   void on_monitor_message(Instant now, wire::Message&& message, Outbox& out);
   void on_datapool_message(Instant now, wire::Message&& message, Outbox& out);
   void on_worker_message(Instant now, const Link& from, wire::Message&& message, Outbox& out);
+  void follow(const wire::Directory& directory, Outbox& out);
   void on_registered(Instant now, const wire::Registered& registered, Outbox& out);
   void on_refusal(Instant now, const wire::Message& answer, Outbox& out);
   void on_committed(const wire::Committed& committed, Outbox& out);
@@ -65,6 +66,8 @@ class Dispatcher : public Core {
   Epoch epoch_ = Epoch::none;
   std::uint64_t last_call_before_epoch_ = 0;
   std::string incarnation_;
+  std::set<std::string> revoked_;
+  std::optional<Error> expelled_;  // why the Datapool refuses this dispatcher itself
   std::string told_capacity_;
   Instant next_heartbeat_{};
 

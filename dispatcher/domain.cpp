@@ -33,10 +33,7 @@ std::uint64_t Domain::Worker::unfinished() const {
 }
 
 void Domain::attach(Instant now, const Link& from, const wire::Attach& request, Outbox& out) {
-  if (const auto earlier = links_by_name_.find(from.peer.name); earlier != links_by_name_.end()) {
-    out.close(earlier->second, Error(ErrorCode::stale, "this worker has connected again"));
-    detach(earlier->second);
-  }
+  dismiss(from.peer.name, {ErrorCode::stale, "this worker has connected again"}, out);
   links_by_name_[from.peer.name] = from.id;
   Worker& worker =
       workers_[from.id] = {.link = from.id, .name = from.peer.name, .last_progress = now};
@@ -67,11 +64,15 @@ void Domain::detach(LinkId link) {
   for (std::set<LinkId>* group : {&idle_, &shallow_, &queueing_}) group->erase(link);
 }
 
+void Domain::dismiss(const std::string& name, const Error& reason, Outbox& out) {
+  const auto worker = links_by_name_.find(name);
+  if (worker == links_by_name_.end()) return;
+  out.close(worker->second, reason);
+  detach(worker->second);
+}
+
 void Domain::dismiss_all(const Error& reason, Outbox& out) {
-  while (!workers_.empty()) {
-    out.close(workers_.begin()->first, reason);
-    detach(workers_.begin()->first);
-  }
+  while (!workers_.empty()) dismiss(workers_.begin()->second.name, reason, out);
 }
 
 void Domain::set_heartbeat(Worker& worker, const wire::WorkerHeartbeat& heartbeat) {

@@ -22,6 +22,7 @@ class Domain {
 
   /// A lost worker costs its tasks no retry.
   void detach(LinkId worker);
+  void dismiss(const std::string& name, const Error& reason, Outbox& out);
   void dismiss_all(const Error& reason, Outbox& out);
 
   /// These throw if the worker breaks the protocol or has lost its tasks.

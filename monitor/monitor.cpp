@@ -16,7 +16,9 @@ Monitor::Monitor(Addresses own, std::uint64_t seed)
     : own_(std::move(own)), datapool_(Uplink::to_datapool(seed)) {}
 
 void Monitor::on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) {
-  if (datapool_.answered(from.id)) return on_datapool_message(now, std::move(message), out);
+  if (datapool_.answered(from.id, message))
+    return on_datapool_message(now, std::move(message), out);
+  if (revoked_.contains(from.peer.name)) throw revoked(from.peer);
   unsigned& open_requests = callers_[from.id];
   if (open_requests == most_open_requests) {
     throw Error(ErrorCode::unavailable, "too many requests are open on this link");
@@ -47,8 +49,7 @@ void Monitor::on_datapool_message(Instant now, wire::Message&& message, Outbox& 
   }
   switch (message.body_case()) {
     case wire::Message::kDirectory:
-      in_group_ = true;
-      return;
+      return follow(now, message.directory(), out);
     case wire::Message::kLeadership:
       return take_lead(now, message.leadership(), out);
     case wire::Message::kSharesChanged:
@@ -112,6 +113,17 @@ void Monitor::stand_down(Outbox& out) {
   waiting_.clear();
   submissions_.clear();
   censuses_.clear();
+}
+
+void Monitor::follow(Instant now, const wire::Directory& directory, Outbox& out) {
+  in_group_ = true;
+  revoked_ = {directory.revoked().begin(), directory.revoked().end()};
+  for (const auto& [name, domain] : domains_) {
+    if (!revoked_.contains(name) || domain.link == LinkId::none) continue;
+    const Error reason = revoked({wire::DISPATCHER, name});
+    out.close(domain.link, reason);
+    on_link_lost(now, domain.link, reason, out);
+  }
 }
 
 void Monitor::take_lead(Instant now, const wire::Leadership& leadership, Outbox& out) {

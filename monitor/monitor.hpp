@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,7 @@ class Monitor : public Core {
   void on_datapool_message(Instant now, wire::Message&& message, Outbox& out);
   void on_dispatcher_message(const Link& from, wire::Message&& message, Outbox& out);
   void on_request(Instant now, const Link& from, wire::Message&& request, Outbox& out);
+  void follow(Instant now, const wire::Directory& directory, Outbox& out);
   void take_lead(Instant now, const wire::Leadership& leadership, Outbox& out);
   void stand_down(Outbox& out);
   void update(const wire::SharesChanged& changes, Outbox& out);
@@ -69,6 +71,8 @@ class Monitor : public Core {
   Uplink datapool_;
   std::uint64_t last_call_ = 0;
   bool in_group_ = false;
+
+  std::set<std::string> revoked_;
 
   Epoch lease_ = Epoch::none;
   Jobs jobs_;

@@ -22,3 +22,6 @@ function(p2hp_test name)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(simulation)
+add_subdirectory(fuzz)
+add_subdirectory(end_to_end)

@@ -184,6 +184,11 @@ class CommandLine {
                       "How long it lasts: 90s, 30m, 24h (default), 7d");
     invite.add_option("--domain", invite_.domain, "The dispatcher that its workers go to");
 
+    add(app_, "revoke", "Shut a member out of the pool", "p2hp revoke pc7",
+        [this] { return cli::revoke(name_); })
+        .add_option("NAME", name_, "The name that it joined under")
+        ->required();
+
     add_json_flag(add(app_, "workers", "List the pool's workers", "p2hp workers --json",
                       [this] { return workers(json_); }));
   }

@@ -7,6 +7,8 @@ namespace {
 /// error.
 constexpr Duration first_patience = 1500ms;
 
+constexpr std::uint64_t locate_call = UINT64_MAX;
+
 }  // namespace
 
 Caller::Caller(std::optional<Duration> patience, std::uint64_t seed)
@@ -22,10 +24,11 @@ void Caller::ask(wire::Role role, wire::Message request, Answered answered) {
 
 void Caller::on_message(Instant, const Link& from, wire::Message&& message, Outbox& out) {
   Line& line = from.id == monitor_.uplink.link() ? monitor_ : datapool_;
-  if (!line.uplink.answered(from.id)) return;
+  if (!line.uplink.answered(from.id, message)) return;
   line.down_since = never;
   line.trouble.reset();
   pool_has_answered_ = true;
+  if (message.call() == locate_call && message.has_failure()) throw unexpected(message);
   if (std::exchange(has_complained_, false)) out.note("the pool answers again");
   if (message.has_directory() && monitor_.uplink.follow_leader(message.directory(), out)) {
     monitor_.last_sent = 0;
@@ -59,7 +62,7 @@ void Caller::give_up(Line& line, const Error& why) {
 Instant Caller::advance(Instant now, Outbox& out) {
   if (datapool_.calls.empty() && monitor_.calls.empty()) return never;
   if (datapool_.uplink.dial_if_due(now, out)) {
-    datapool_.uplink.send(wrap(wire::Locate(), UINT64_MAX), out);
+    datapool_.uplink.send(wrap(wire::Locate(), locate_call), out);
   }
   if (!monitor_.calls.empty()) monitor_.uplink.dial_if_due(now, out);
   if (!monitor_.calls.empty() && !monitor_.uplink.is_open()) {

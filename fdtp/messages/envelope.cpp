@@ -46,6 +46,11 @@ Error not_allowed(const Peer& sender, const wire::Message& request) {
   return {ErrorCode::denied, "a " + role_name(sender.role) + " may not send " + kind_of(request)};
 }
 
+Error revoked(const Peer& sender) {
+  return {ErrorCode::denied, "the pool's owner has revoked the certificate of " + sender.name +
+                                 "; it needs a new invitation"};
+}
+
 void append_frame(std::string& bytes, const wire::Message& message) {
   const std::size_t size = message.ByteSizeLong();
   begin_frame(bytes, size);

@@ -45,6 +45,9 @@ Error unexpected(const wire::Message& message);
 /// The error for a request that the sender's role does not allow.
 Error not_allowed(const Peer& sender, const wire::Message& request);
 
+/// The error for any message of a member that has been revoked.
+Error revoked(const Peer& sender);
+
 /// Throws the failure, if that is what the answer holds.
 template <typename Body>
 Body unwrap(wire::Message&& answer) {

@@ -35,8 +35,9 @@ bool Uplink::dial_if_due(Instant now, Outbox& out) {
   return true;
 }
 
-bool Uplink::answered(LinkId link) {
+bool Uplink::answered(LinkId link, const wire::Message& message) {
   if (link != link_) return false;
+  if (message.has_failure()) return true;  // a peer that only refuses is not dialled at full speed
   backoff_.reset();
   last_complaint_.clear();
   return true;

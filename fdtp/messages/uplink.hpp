@@ -25,7 +25,7 @@ class Uplink {
   bool dial_if_due(Instant now, Outbox& out);
 
   /// Returns true if the link is this one.
-  bool answered(LinkId link);
+  bool answered(LinkId link, const wire::Message& message);
   bool lost(Instant now, LinkId link);
   /// Also logs the reason, unless it is the same as the last time.
   bool lost(Instant now, LinkId link, const Error& why, Outbox& out);

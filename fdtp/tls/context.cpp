@@ -49,6 +49,9 @@ TlsContext::State::State() {
                                  SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
   SSL_CTX_set_read_ahead(settings, 1);
   SSL_CTX_set_alpn_select_cb(settings, choose_service, this);
+  // The certificate is chosen with the service. Unless it is told that one will come, OpenSSL
+  // takes a server without any for unable to speak TLS 1.3.
+  SSL_CTX_set_cert_cb(settings, [](SSL*, void*) { return 1; }, nullptr);
 }
 
 bool TlsContext::State::present(SSL* session, wire::Role role) const {

@@ -1,2 +1,6 @@
+add_subdirectory(cli)
 add_subdirectory(clustalw)
+add_subdirectory(datapool)
+add_subdirectory(fdtp)
+add_subdirectory(monitor)
 add_subdirectory(sandbox)

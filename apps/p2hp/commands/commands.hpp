@@ -32,6 +32,7 @@ struct InviteFlags {
 };
 
 int invite(const InviteFlags& flags);
+int revoke(const std::string& name);
 
 int workers(bool json);
 int jobs(bool json);

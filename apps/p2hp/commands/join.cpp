@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "apps/p2hp/commands/commands.hpp"
 #include "apps/p2hp/node/node.hpp"
 #include "apps/p2hp/node/settings.hpp"
@@ -30,10 +32,11 @@ wire::NodeSettings settings_for(const Home& home, const wire::Token& token) {
   return settings;
 }
 
-/// A home that has the role already keeps its certificate, and the invitation stays unused.
+/// Repeating a join changes nothing. A new invitation replaces the certificate of its role.
 void enrol(const Home& home, const wire::Token& token, const NodeFlags& flags,
            wire::NodeSettings& settings) {
-  if (find_member(settings, token.role()) != nullptr) return;
+  const std::string invitation(Digest::of(token.secret()).bytes());
+  if (std::ranges::find(settings.invitations(), invitation) != settings.invitations().end()) return;
   // The key is kept from the start, so that a join whose answer was lost can be repeated.
   const fs::path key_file = home / ("joining-" + role_name(token.role()) + ".key");
   if (!fs::exists(key_file)) write_file_durably(key_file, make_key());
@@ -43,7 +46,11 @@ void enrol(const Home& home, const wire::Token& token, const NodeFlags& flags,
   const auto [joined, authority] = datapool::join_pool(token, name, key);
   home.save_authority({authority, ""});
   home.save(joined.member().role(), {joined.certificate(), key});
+  auto& members = *settings.mutable_members();
+  const auto same_role = [&](const wire::Member& member) { return member.role() == token.role(); };
+  members.erase(std::remove_if(members.begin(), members.end(), same_role), members.end());
   *settings.add_members() = joined.member();
+  settings.add_invitations(invitation);
   if (!joined.domain().empty()) settings.set_domain(joined.domain());
   home.save(settings);
   fs::remove(key_file);

@@ -19,7 +19,6 @@ std::optional<LinkId> Directory::add_monitor(Candidate monitor) {
 }
 
 void Directory::forget(LinkId link) {
-  subscribers_.erase(link);
   if (link == leader()) leads_ = false;
   if (std::erase_if(monitors_, [&](const Candidate& known) { return known.link == link; }) > 0) {
     changed_ = true;
@@ -37,11 +36,6 @@ wire::Directory Directory::describe() const {
   directory.mutable_addresses()->Add(own_.begin(), own_.end());
   for (const Candidate& monitor : monitors_) *directory.add_monitors() = monitor.endpoint;
   return directory;
-}
-
-std::vector<LinkId> Directory::take_audience() {
-  if (!std::exchange(changed_, false)) return {};
-  return {subscribers_.begin(), subscribers_.end()};
 }
 
 }  // namespace p2hp::datapool

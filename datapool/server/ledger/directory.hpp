@@ -1,16 +1,15 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "fdtp/messages/core.hpp"
 
 namespace p2hp::datapool {
 
-/// The monitors that are connected, in the order in which they get the lease, and the links that
-/// want to know. A lease lasts as long as its link, whose heartbeats renew it; only its epoch is
-/// stored, so after a restart the first monitor to ask leads.
+/// The monitors that are connected, in the order in which they get the lease. A lease lasts as long
+/// as its link, whose heartbeats renew it; only its epoch is stored, so after a restart the first
+/// monitor to ask leads.
 class Directory {
  public:
   struct Candidate {
@@ -24,8 +23,8 @@ class Directory {
   /// Returns the link that the same monitor had before, which the caller closes.
   std::optional<LinkId> add_monitor(Candidate monitor);
 
-  void subscribe(LinkId link) { subscribers_.insert(link); }
   void forget(LinkId link);
+  void announce_change() { changed_ = true; }
 
   /// The monitor that has just become the leader, once.
   std::optional<Candidate> elect();
@@ -33,13 +32,12 @@ class Directory {
   LinkId leader() const { return leads_ ? monitors_.front().link : LinkId::none; }
   wire::Directory describe() const;
 
-  /// Those who must be told of a change, once.
-  std::vector<LinkId> take_audience();
+  /// Whether subscribers must be told of a change, once.
+  bool take_change() { return std::exchange(changed_, false); }
 
  private:
   Addresses own_;
   std::vector<Candidate> monitors_;
-  std::set<LinkId> subscribers_;
   bool leads_ = false;
   bool changed_ = false;
 };

@@ -46,6 +46,7 @@ void Ledger::on_link_lost(Instant, LinkId link, const Error&, Outbox&) {
 
 void Ledger::forget(LinkId link) {
   directory_.forget(link);
+  subscribers_.erase(link);
   if (waiting_counts_.erase(link) == 0) return;
   std::erase_if(waiting_, [&](const auto& entry) { return entry.second.from.id == link; });
 }
@@ -73,9 +74,28 @@ void Ledger::run_batch(Outbox& out) {
   for (Request& request : batch) handle(std::move(request), out);
   wake_waiting(out);
   tell_leader();
-  for (const LinkId link : directory_.take_audience()) {
+  if (!directory_.take_change()) return;
+  const wire::Directory notice = directory();
+  for (const auto& [link, member] : subscribers_) {
     in_batch_.insert(link);
-    unsynced_answers_.emplace_back(link, wrap(directory_.describe()));
+    unsynced_answers_.emplace_back(link, wrap(notice));
+  }
+}
+
+wire::Directory Ledger::directory() {
+  wire::Directory directory = directory_.describe();
+  for (std::string& name : members::revoked_names(books_)) directory.add_revoked(std::move(name));
+  return directory;
+}
+
+/// Every member that keeps a link here subscribes. The other roles cut theirs when they hear.
+void Ledger::revoke(const std::string& name, Outbox& out) {
+  members::revoke(books_, name, own_name_);
+  directory_.announce_change();
+  for (const auto& [link, member] : std::map(subscribers_)) {
+    if (member.name != name) continue;
+    out.close(link, revoked(member));
+    forget(link);
   }
 }
 
@@ -99,10 +119,15 @@ std::optional<wire::Message> Ledger::reply_to(Request& request, Outbox& out) {
   const LinkId link = request.from.id;
   wire::Message& message = request.message;
   const Peer member = authorise(request.from.peer, message);
+  if (members::is_revoked(books_, member.name)) throw revoked(member);
+  if (message.has_revoke()) {
+    revoke(message.revoke().name(), out);
+    return wrap(wire::Done());
+  }
   if (message.has_join()) return wrap(members::join(books_, message.join(), own_name_));
   if (message.has_invite()) members::invite(books_, message.invite());
-  if (message.has_locate()) directory_.subscribe(link);
-  if (message.has_invite() || message.has_locate()) return wrap(directory_.describe());
+  if (message.has_locate()) subscribers_[link] = member;
+  if (message.has_invite() || message.has_locate()) return wrap(directory());
   if (message.has_lead()) {
     wire::Endpoint endpoint;
     endpoint.set_name(member.name);

@@ -31,6 +31,8 @@ class Ledger : public Core {
   void run_batch(Outbox& out);
   void handle(Request&& request, Outbox& out);
   std::optional<wire::Message> reply_to(Request& request, Outbox& out);
+  wire::Directory directory();
+  void revoke(const std::string& name, Outbox& out);
   void wake_waiting(Outbox& out);
   void tell_leader();
   void abandon_batch(const StoreFailure& failure, Outbox& out);
@@ -41,6 +43,7 @@ class Ledger : public Core {
   Books books_;
   std::string own_name_;
   Directory directory_;
+  std::map<LinkId, Peer> subscribers_;
   std::vector<Request> queue_;
   std::multimap<JobId, Request> waiting_;
   std::map<LinkId, std::size_t> waiting_counts_;

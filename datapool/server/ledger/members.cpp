@@ -3,6 +3,8 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -39,7 +41,7 @@ record::Invitation use_invitation(Books& books, const std::string& secret) {
 std::string free_name(Books& books, const std::string& wanted, const std::string& own_name) {
   const auto is_taken = [&](const std::string& name) {
     return name == own_name || name == role_name(wire::OWNER) ||
-           books.records.has(Key(Table::members, name));
+           books.records.has(Key(Table::members, name)) || is_revoked(books, name);
   };
   std::string name = wanted;
   for (unsigned copy = 2; is_taken(name); ++copy) {
@@ -92,11 +94,36 @@ wire::Joined join(Books& books, const wire::Join& request, const std::string& ow
   return joined;
 }
 
+void revoke(Books& books, const std::string& name, const std::string& own_name) {
+  check_member_name(name);
+  if (name == own_name || name == role_name(wire::OWNER)) {
+    throw Error(ErrorCode::invalid,
+                name + " is the pool's own server or owner, and cannot be revoked");
+  }
+  if (!books.records.has(Key(Table::members, name)) && !books.pool().restored()) {
+    throw Error(ErrorCode::not_found, "nobody named " + name + " has joined; see `p2hp workers`");
+  }
+  books.records.mark(Key(Table::revoked, name));
+}
+
+bool is_revoked(Books& books, const std::string& name) {
+  return books.records.has(Key(Table::revoked, name));
+}
+
+std::vector<std::string> revoked_names(Books& books) {
+  std::vector<std::string> names = books.records.keys(Key(Table::revoked));
+  for (std::string& key : names) key = key.substr(1, key.size() - 2);
+  return names;
+}
+
 wire::WorkerList workers(Books& books) {
+  const std::vector<std::string> revoked = revoked_names(books);
   const Key table(Table::members);
   wire::WorkerList list;
   books.records.scan<wire::Member>(table, table, [&](std::string_view, const wire::Member& member) {
-    if (member.role() == wire::WORKER) list.add_workers()->set_name(member.name());
+    if (member.role() == wire::WORKER && !std::ranges::binary_search(revoked, member.name())) {
+      list.add_workers()->set_name(member.name());
+    }
     return true;
   });
   return list;

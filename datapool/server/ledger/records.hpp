@@ -35,6 +35,7 @@ enum class Table : char {
   garbage = 'X',       ///< digest; blobs that have lost a reference
   invitations = 'V',   ///< digest of the secret -> record::Invitation
   members = 'M',       ///< name -> wire::Member
+  revoked = 'Q',       ///< name
   joins = 'Y',         ///< digest of the secret, digest of the public key -> wire::Joined
 };
 

@@ -19,6 +19,7 @@ bool may_send(wire::Role role, wire::Message::BodyCase request) {
     case Kind::kLocate:
       return role != wire::STRANGER;
     case Kind::kInvite:
+    case Kind::kRevoke:
       return role == wire::OWNER;
     case Kind::kAddTasks:
     case Kind::kGetJob:

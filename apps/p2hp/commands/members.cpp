@@ -44,4 +44,12 @@ int invite(const InviteFlags& flags) {
   return 0;
 }
 
+int revoke(const std::string& name) {
+  check_member_name(name);
+  wire::Revoke request;
+  request.set_name(name);
+  connect_to_real_pool().call<wire::Done>(wire::DATAPOOL, request);
+  return 0;
+}
+
 }  // namespace p2hp::cli

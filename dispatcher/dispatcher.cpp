@@ -55,7 +55,7 @@ void Dispatcher::on_monitor_message(Instant now, wire::Message&& message, Outbox
       return on_grant(message.grant());
     case wire::Message::kRecall:
       if (const auto job = jobs_.find(JobId{message.recall().job()}); job != jobs_.end()) {
-        job->second.recall(now, message.recall().count());
+        job->second.recall(now, message.recall());
       }
       return;
     case wire::Message::kJobEnded:
@@ -88,7 +88,8 @@ void Dispatcher::on_datapool_message(Instant now, wire::Message&& message, Outbo
     case wire::Message::kGrant:
       return on_grant(message.grant());
     case wire::Message::kCommitted:
-      return on_committed(message.committed(), out);
+      if (message.call() == commit_call_) on_committed(message.committed(), out);
+      return;
     case wire::Message::kFailure:
       return on_refusal(now, message, out);
     case wire::Message::kDone:
@@ -126,6 +127,7 @@ void Dispatcher::follow(const wire::Directory& directory, Outbox& out) {
 
 void Dispatcher::on_registered(Instant now, const wire::Registered& registered, Outbox& out) {
   const bool restarted = registered.incarnation() != incarnation_;
+  if (!restarted && Epoch{registered.epoch()} <= epoch_) return;  // a repeat
   if (restarted && !incarnation_.empty()) start_afresh(out);
   incarnation_ = registered.incarnation();
   registration_ = Registration::done;
@@ -285,7 +287,7 @@ Instant Dispatcher::write_to_datapool(Instant now, Outbox& out) {
   };
   for (auto& [id, job] : jobs_) {
     if (claims_due_) ask_about(wire::Claim(), id, job.ungranted());
-    if (job.owed() > 0) ask_about(wire::Release(), id, job.take_owed());
+    ask_about(wire::Release(), id, job.take_owed());
   }
   claims_due_ = false;
   if (!results_.can_commit()) return never;

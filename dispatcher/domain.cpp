@@ -184,6 +184,7 @@ wire::Capacity Domain::capacity() const {
   wire::Capacity capacity;
   capacity.set_workers(workers_.size());
   capacity.set_slots(slots_);
+  capacity.set_overdue_slots(overdue_slots_);
   return capacity;
 }
 

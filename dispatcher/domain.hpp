@@ -73,6 +73,7 @@ class Domain {
   void assign(Instant now, Worker& worker, JobId job, const RangeSet& tasks, Outbox& out);
   Instant take_back(Instant now, Outbox& out);
   Instant copy_overdue(Instant now, Outbox& out);
+  bool is_overdue(Instant now, const Worker& worker) const;
 
   JobQueues& jobs_;
   ResultLog& results_;
@@ -85,6 +86,7 @@ class Domain {
   std::set<LinkId> shallow_;   // are busy, but will run dry soon
   std::set<LinkId> queueing_;  // hold more tasks than they have slots
   Instant next_overdue_check_{};
+  std::uint64_t overdue_slots_ = 0;
 };
 
 }  // namespace p2hp::dispatcher

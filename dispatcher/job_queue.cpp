@@ -12,6 +12,11 @@ constexpr Duration horizon = 50ms;
 constexpr std::uint64_t deepest = 2048;
 constexpr Duration recall_lifetime = 300ms;
 
+/// Never zero, and never so long that sums of it overflow.
+Duration time_of(std::uint64_t micros) {
+  return std::chrono::microseconds(std::min(micros, microseconds_in(24h * 365))) + 1us;
+}
+
 }  // namespace
 
 void JobQueue::describe(wire::JobDescription description) {
@@ -84,15 +89,23 @@ void JobQueue::reopen(const RangeSet& tasks) {
   put_back(tasks);
 }
 
-void JobQueue::recall(Instant now, std::uint64_t count) {
-  owed_ = count;
+void JobQueue::recall(Instant now, const wire::Recall& request) {
+  owed_ = request.count();
   owed_until_ = now + recall_lifetime;
+  may_owe_overdue_ = request.mean_micros() > 0;
+  if (may_owe_overdue_ && task_time_ == Duration::zero())
+    task_time_ = time_of(request.mean_micros());
+}
+
+void JobQueue::offer_overdue(const RangeSet& tasks) {
+  if (may_owe_overdue_) offered_.add(take_copies(tasks & granted_, owed_));
 }
 
 RangeSet JobQueue::take_owed() {
   RangeSet tasks = without_input_.take_highest(owed_);
   tasks.add(ready_.take_highest(owed_ - tasks.size()));
-  owed_ -= tasks.size();
+  tasks.add(std::exchange(offered_, {}));
+  owed_ -= std::min(owed_, tasks.size());
   forget(tasks);
   return tasks;
 }
@@ -134,8 +147,7 @@ void JobQueue::put_back(const RangeSet& tasks) {
 }
 
 bool JobQueue::finish(wire::Result& result) {
-  const std::uint64_t longest_micros = microseconds_in(24h * 365);
-  const Duration time = std::chrono::microseconds(std::min(result.micros(), longest_micros)) + 1us;
+  const Duration time = time_of(result.micros());
   task_time_ = task_time_ == Duration::zero() ? time : task_time_ + (time - task_time_) / 8;
 
   const TaskIndex index = result.index();

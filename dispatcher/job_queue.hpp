@@ -35,11 +35,14 @@ class JobQueue {
   std::size_t input_bytes() const { return input_bytes_; }
   RangeSet ungranted() const { return out_ - granted_; }
 
-  /// Asks for up to `count` unstarted tasks back. It lapses unless it is repeated.
-  void recall(Instant now, std::uint64_t count);
+  /// The monitor wants tasks back. That lapses unless it is repeated.
+  void recall(Instant now, const wire::Recall& request);
   /// How many tasks the monitor still wants.
   std::uint64_t owed() const { return owed_; }
-  /// Gives up the waiting tasks that it owes.
+  /// Offers those of a slow worker's tasks that have no second run yet, if the monitor would have
+  /// them run in another domain.
+  void offer_overdue(const RangeSet& tasks);
+  /// Gives up the tasks that it owes.
   RangeSet take_owed();
 
   // What happens in the domain.
@@ -90,6 +93,8 @@ class JobQueue {
   Duration task_time_{};
   std::uint64_t owed_ = 0;
   Instant owed_until_ = never;
+  bool may_owe_overdue_ = false;
+  RangeSet offered_;
 };
 
 using JobQueues = std::map<JobId, JobQueue>;

@@ -110,23 +110,41 @@ Instant Domain::take_back(Instant now, Outbox& out) {
     --wanted;
     const std::uint64_t queued = worker.unfinished() - worker.slots();
     worker.next_recall = never;
-    out.send(worker.link, wrap(recall({}, worker.slots() == 0 ? queued : (queued + 1) / 2)));
+    wire::Recall recall;
+    recall.set_count(worker.slots() == 0 ? queued : (queued + 1) / 2);
+    out.send(worker.link, wrap(recall));
   }
   return due;
 }
 
+bool Domain::is_overdue(Instant now, const Worker& worker) const {
+  return worker.unfinished() > 0 && std::ranges::all_of(worker.holdings, [&](const auto& held) {
+           const Duration usual = jobs_.at(held.first).task_time();
+           const Duration allowed = std::max(least_overdue, usual_tasks_overdue * usual);
+           return held.second.unfinished() == 0 ||
+                  (usual > Duration::zero() && now - worker.last_progress >= allowed);
+         });
+}
+
 /// A worker may be alive and yet get nothing done. The first result wins.
 Instant Domain::copy_overdue(Instant now, Outbox& out) {
-  if (idle_.empty() || jobs_.empty()) return never;
+  if (jobs_.empty()) {
+    overdue_slots_ = 0;
+    return never;
+  }
   if (now < next_overdue_check_) return next_overdue_check_;
+  overdue_slots_ = 0;
   for (const auto& [link, slow] : workers_) {
+    if (!is_overdue(now, slow)) continue;
+    overdue_slots_ += std::min(slow.slots(), slow.unfinished());
     for (const auto& [job, holding] : slow.holdings) {
       JobQueue& queue = jobs_.at(job);
-      const Duration allowed = std::max(least_overdue, usual_tasks_overdue * queue.task_time());
-      if (queue.task_time() == Duration::zero() || now - slow.last_progress < allowed) continue;
-      const auto other =
-          std::ranges::find_if(idle_, [&slow = slow](LinkId idle) { return idle != slow.link; });
-      if (other == idle_.end()) continue;
+      const auto other = std::ranges::find_if(
+          idle_, [slow_link = link](LinkId idle) { return idle != slow_link; });
+      if (other == idle_.end()) {
+        queue.offer_overdue(holding.tasks);
+        continue;
+      }
       Worker& idle = workers_.at(*other);
       const std::uint64_t room = (idle.slots() - idle.unfinished()) * queue.depth();
       assign(now, idle, job, queue.take_copies(holding.tasks, room), out);

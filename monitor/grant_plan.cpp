@@ -119,4 +119,9 @@ std::vector<Move> plan_recalls(const Jobs& jobs, const Slots& slots) {
   return moves;
 }
 
+bool has_idle_slots(const Jobs& jobs, const Slots& slots) {
+  return std::ranges::any_of(loads_of(jobs, slots),
+                             [](const Load& load) { return load.idle() > 0; });
+}
+
 }  // namespace p2hp::monitor

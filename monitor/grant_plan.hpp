@@ -31,4 +31,6 @@ std::vector<Move> plan_grants(const Jobs& jobs, const Slots& slots);
 /// What busy dispatchers should give back because others have idle slots.
 std::vector<Move> plan_recalls(const Jobs& jobs, const Slots& slots);
 
+bool has_idle_slots(const Jobs& jobs, const Slots& slots);
+
 }  // namespace p2hp::monitor

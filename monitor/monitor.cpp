@@ -127,6 +127,7 @@ void Monitor::follow(Instant now, const wire::Directory& directory, Outbox& out)
 }
 
 void Monitor::take_lead(Instant now, const wire::Leadership& leadership, Outbox& out) {
+  if (leads()) return;  // a repeat
   out.note("leads the pool");
   lease_ = Epoch{leadership.lease()};
   for (const wire::JobShares& job : leadership.jobs()) jobs_[JobId{job.job()}] = job;
@@ -171,7 +172,7 @@ void Monitor::pass_on_registration(Instant now, wire::Message&& answer, Outbox& 
   const std::string& name = answer.registered().dispatcher();
   Domain& domain = domains_.try_emplace(name, Domain{.absent_since = now}).first->second;
   domain.epoch = Epoch{answer.registered().epoch()};
-  if (domain.enrolment != answer.call()) return;
+  if (domain.enrolment > answer.call()) return;
   domain.enrolment = 0;
   out.send(domain.link, std::move(answer));
 }
@@ -274,7 +275,9 @@ Instant Monitor::share_work(Instant now, Outbox& out) {
   if (granting_) return never;
   Slots slots;
   for (const auto& [name, domain] : domains_) {
-    if (domain.takes_work()) slots[name] = domain.capacity.slots();
+    const std::uint64_t all = domain.capacity.slots();
+    if (domain.takes_work())
+      slots[name] = all - std::min<std::uint64_t>(all, domain.capacity.overdue_slots());
   }
 
   wire::MakeGrants grants;
@@ -287,16 +290,29 @@ Instant Monitor::share_work(Instant now, Outbox& out) {
     offer.set_count(move.count);
   }
   granting_ = grants.offers_size() > 0;
-  if (granting_) {
-    ask_datapool(std::move(grants), out);
-    return never;
-  }
+  if (!granting_) return recall_work(now, slots, out);
+  ask_datapool(std::move(grants), out);
+  return never;
+}
 
-  const std::vector<Move> recalls = plan_recalls(jobs_, slots);
-  if (recalls.empty()) return never;
+Instant Monitor::recall_work(Instant now, const Slots& slots, Outbox& out) {
+  if (slots.size() < 2 || jobs_.empty()) return never;
   if (now < next_recall_) return next_recall_;
-  for (const Move& move : recalls) {
-    out.send(domains_[move.dispatcher].link, wrap(recall(move.job, move.count)));
+  std::map<std::pair<std::string, JobId>, wire::Recall> recalls;
+  for (const Move& move : plan_recalls(jobs_, slots)) {
+    recalls[{move.dispatcher, move.job}].set_count(move.count);
+  }
+  const bool slots_are_idle = has_idle_slots(jobs_, slots);
+  for (const auto& [id, job] : jobs_) {
+    if (!slots_are_idle || job.mean_micros() == 0) continue;
+    for (const auto& [dispatcher, count] : job.granted()) {
+      if (slots.contains(dispatcher)) recalls[{dispatcher, id}].set_mean_micros(job.mean_micros());
+    }
+  }
+  if (recalls.empty()) return never;
+  for (auto& [addressee, recall] : recalls) {
+    recall.set_job(number(addressee.second));
+    out.send(domains_[addressee.first].link, wrap(std::move(recall)));
   }
   return next_recall_ = now + recall_interval;
 }

@@ -60,6 +60,7 @@ class Monitor : public Core {
   wire::Capacity capacity() const;
   Instant fence_the_absent(Instant now, Outbox& out);
   Instant share_work(Instant now, Outbox& out);
+  Instant recall_work(Instant now, const Slots& slots, Outbox& out);
 
   template <typename Request>
   std::uint64_t ask_datapool(Request request, Outbox& out) {

@@ -72,13 +72,6 @@ wire::JobEnded job_ended(JobId job) {
   return message;
 }
 
-wire::Recall recall(JobId job, std::uint64_t count) {
-  wire::Recall message;
-  message.set_job(number(job));
-  message.set_count(count);
-  return message;
-}
-
 std::int64_t array_value(const Array& array, TaskIndex index) {
   for (const wire::Progression& part : array) {
     if (index < part.count()) return std::int64_t(part.first() + index * part.step());

@@ -30,7 +30,6 @@ inline std::uint64_t results_recorded(const wire::JobStatus& status) {
 
 wire::JobTasks job_tasks(JobId job, const RangeSet& tasks);
 wire::JobEnded job_ended(JobId job);
-wire::Recall recall(JobId job, std::uint64_t count);
 
 /// About how many bytes each takes in a message.
 inline std::size_t weight(const wire::Task& task) {

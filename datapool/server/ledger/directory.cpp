@@ -8,14 +8,14 @@ std::optional<LinkId> Directory::add_monitor(Candidate monitor) {
   const auto same = std::ranges::find_if(monitors_, [&](const Candidate& known) {
     return known.endpoint.name() == monitor.endpoint.name();
   });
+  if (same != monitors_.end() && same->link == monitor.link) return std::nullopt;  // a repeat
   changed_ = true;
   if (same == monitors_.end()) {
     monitors_.push_back(std::move(monitor));
     return std::nullopt;
   }
   if (same == monitors_.begin()) leads_ = false;
-  const LinkId earlier = std::exchange(*same, std::move(monitor)).link;
-  return earlier == same->link ? std::nullopt : std::optional(earlier);
+  return std::exchange(*same, std::move(monitor)).link;
 }
 
 void Directory::forget(LinkId link) {

@@ -1,0 +1,173 @@
+#include "tests/simulation/auditor.hpp"
+
+#include "datapool/server/ledger/tasks.hpp"
+#include "fdtp/schema/job_spec.hpp"
+#include "tests/simulation/timeline.hpp"
+
+namespace p2hp::simulation {
+namespace {
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw Violation(otherwise);
+}
+
+/// 0 for a request that needs none.
+std::uint64_t epoch_in(const wire::Message& request) {
+  return request.commit().epoch() | request.claim().epoch() | request.release().epoch();
+}
+
+std::uint64_t lease_in(const wire::Message& request) {
+  return request.enrol().lease() | request.fence().lease() | request.make_grants().lease();
+}
+
+std::vector<wire::Result> all_results(datapool::Books& books, const datapool::JobBook& job) {
+  std::vector<wire::Result> results;
+  while (results.size() < results_recorded(job.status())) {
+    const wire::ResultPage page = datapool::tasks::read_results(books, job, results.size());
+    require(page.results_size() > 0, "results are counted that are not stored");
+    results.insert(results.end(), page.results().begin(), page.results().end());
+  }
+  return results;
+}
+
+}  // namespace
+
+class Auditor::Watched : public Core, private Outbox {
+ public:
+  Watched(Auditor& auditor, std::shared_ptr<Core> ledger)
+      : auditor_(auditor), ledger_(std::move(ledger)) {}
+
+  void on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) override {
+    auditor_.on_request(from, message);
+    ledger_->on_message(now, from, std::move(message), through(out));
+  }
+  void on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) override {
+    ledger_->on_link_lost(now, link, why, through(out));
+  }
+  Instant advance(Instant now, Outbox& out) override { return ledger_->advance(now, through(out)); }
+
+ private:
+  Outbox& through(Outbox& out) {
+    out_ = &out;
+    return *this;
+  }
+  LinkId dial(wire::Role role, const Addresses& addresses) override {
+    return out_->dial(role, addresses);
+  }
+  void close(LinkId link, const std::optional<Error>& reason) override {
+    out_->close(link, reason);
+  }
+  void note(const std::string& text) override { out_->note(text); }
+  void send(LinkId link, wire::Message&& message) override {
+    auditor_.on_answer(link, message);
+    out_->send(link, std::move(message));
+  }
+
+  Auditor& auditor_;
+  std::shared_ptr<Core> ledger_;
+  Outbox* out_ = nullptr;
+};
+
+std::shared_ptr<Core> Auditor::watch(std::shared_ptr<Core> ledger) {
+  requests_.clear();
+  return std::make_shared<Watched>(*this, std::move(ledger));
+}
+
+void Auditor::on_request(const Link& from, wire::Message& message) {
+  if (epoch_in(message) == 0 && lease_in(message) == 0) return;
+  requests_.try_emplace({from.id, message.call()}, Request{from.peer.name, message});
+  if (forgives_stale_epochs && message.has_commit()) {
+    message.mutable_commit()->set_epoch(epochs_[from.peer.name]);
+  }
+}
+
+/// Answers leave in the order in which their requests were carried out.
+void Auditor::on_answer(LinkId link, const wire::Message& answer) {
+  if (answer.has_leadership()) lease_ = answer.leadership().lease();
+  const auto asked = requests_.find({link, answer.call()});
+  if (asked == requests_.end()) return;
+  const auto& [sender, request] = asked->second;
+  if (answer.has_failure()) {
+    stale_writes_refused_ += from_wire(answer.failure()).code() == ErrorCode::stale ? 1 : 0;
+    return;
+  }
+  if (const std::uint64_t lease = lease_in(request))
+    require(lease == lease_, "a stale lease was accepted");
+  if (const std::uint64_t epoch = epoch_in(request)) {
+    require(epoch == epochs_[sender] && !fenced_.contains(epoch), "a stale epoch was accepted");
+  }
+  if (request.has_fence()) fenced_.insert(request.fence().epoch());
+  if (answer.has_registered()) epochs_[request.enrol().dispatcher()] = answer.registered().epoch();
+
+  for (const wire::JobResults& batch : request.commit().jobs()) {
+    RangeSet tasks;
+    for (const wire::Result& result : batch.results()) tasks.add(result.index());
+    for (const wire::JobTasks& refused : answer.committed().refused()) {
+      if (refused.job() == batch.job()) tasks.remove(from_wire(refused.tasks()));
+    }
+    committed_[JobId{batch.job()}].add(tasks);
+  }
+}
+
+void Auditor::check_store(datapool::Books& books, const std::list<JobStory>& stories) const {
+  require(books.pool().lease() >= lease_, "an acknowledged lease was lost");
+  for (const auto& [dispatcher, epoch] : epochs_) {
+    require(books.pool().last_epoch() >= epoch, "an acknowledged epoch was lost");
+  }
+  for (const JobStory& story : stories) {
+    if (story.id != JobId{}) check_job(books, story);
+  }
+}
+
+void Auditor::check_job(datapool::Books& books, const JobStory& story) const {
+  std::optional<datapool::JobBook> job = datapool::JobBook::find(books, story.id);
+  require(job && job->status().name() == story.name, "an acknowledged job was lost");
+  require(job->status().tasks() >= story.tasks_acknowledged, "acknowledged tasks were lost");
+
+  const std::vector<wire::Result> results = all_results(books, *job);
+  require(results.size() >= story.results.size(), "an acknowledged result was lost");
+  RangeSet recorded;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    require(!recorded.contains(results[i].index()), "a task has two results");
+    recorded.add(results[i].index());
+    require(i >= story.results.size() || results[i].output() == story.results[i].output(),
+            "an acknowledged result was replaced");
+    require(
+        !results[i].has_large_output() || books.host.has_blob(from_wire(results[i].large_output())),
+        "a result refers to a blob that is not there");
+  }
+  if (job->status().state() == wire::JobStatus::CANCELLED) return;
+  if (const auto committed = committed_.find(story.id); committed != committed_.end()) {
+    require((committed->second - recorded).empty(), "an acknowledged result was lost");
+  }
+
+  RangeSet placed = recorded;
+  const auto place = [&](const RangeSet& tasks) {
+    require((placed & tasks).empty(), "a task is in two places");
+    placed.add(tasks);
+  };
+  place(from_wire(job->record().ungranted()));
+  for (const auto& [dispatcher, count] : job->record().granted()) {
+    require(job->grant_of(dispatcher).size() == count, "a grant is counted wrongly");
+    place(job->grant_of(dispatcher));
+  }
+  require(placed == RangeSet{{0, job->status().tasks()}}, "a task is nowhere");
+}
+
+void Auditor::check_results(const JobStory& story) {
+  RangeSet seen;
+  for (const wire::Result& result : story.results) {
+    const TaskIndex index = result.index();
+    require(index < story.workload.tasks && !seen.contains(index),
+            "the user read a task's result twice");
+    seen.add(index);
+    require(result.output().starts_with(story.input_of(index) + "="),
+            "a result is that of another input");
+    const bool doomed = Workload::is_hit(story.workload.doomed_every, index);
+    require(result.failure().empty() != doomed, "a task failed that was not at fault");
+    require(!doomed || result.tries() > story.workload.retries, "a task failed with retries left");
+  }
+  require(story.wants_cancel || seen.size() == story.workload.tasks, "a task has no result");
+}
+
+}  // namespace p2hp::simulation

@@ -1,0 +1,148 @@
+#include "tests/simulation/chaos.hpp"
+
+#include "tests/simulation/simulated_pool.hpp"
+
+namespace p2hp::simulation {
+namespace {
+
+/// What one slot needs for the longest workloads that are drawn, and room to recover.
+constexpr Duration time_to_finish = 20min;
+
+template <typename Value>
+Value one_of(Timeline& timeline, std::initializer_list<Value> values) {
+  return values.begin()[timeline.below(values.size())];
+}
+
+Layout draw_layout(std::uint64_t seed) {
+  Timeline dice(~seed);
+  const auto up_to = [&](unsigned most) { return static_cast<unsigned>(1 + dice.below(most)); };
+  return {up_to(3), up_to(3), up_to(6), up_to(3), dice.chance(0.4)};
+}
+
+Workload draw_workload(Timeline& dice) {
+  Workload workload;
+  workload.task_time = one_of<Duration>(dice, {10us, 2ms, 40ms, 700ms, 3s, 12s});
+  const std::uint64_t most = workload.task_time < 1ms ? 300 : workload.task_time < 1s ? 60 : 16;
+  workload.tasks = 1 + dice.below(most);
+  workload.warm = dice.chance(0.5);
+  workload.retries = static_cast<unsigned>(dice.below(3));
+  workload.long_every = dice.chance(0.3) ? 1 + workload.tasks / (1 + dice.below(6)) : 0;
+  workload.long_time = dice.between(200ms, 15s);
+  workload.large_every = dice.chance(0.3) ? 1 + workload.tasks / (1 + dice.below(8)) : 0;
+  workload.doomed_every = dice.chance(0.2) ? 1 + workload.tasks / (1 + dice.below(4)) : 0;
+  workload.submit_pause = one_of<Duration>(dice, {0ms, 5ms, 2s});
+  return workload;
+}
+
+class Saboteur {
+ public:
+  explicit Saboteur(SimulatedPool& pool) : pool_(pool), dice_(pool.timeline()) {}
+
+  void strike() {
+    Machine& victim = any_machine();
+    // Shorter than a heartbeat, about as long as the time-outs, or well past them.
+    const Duration span = dice_.between({}, one_of<Duration>(dice_, {300ms, 8s, 20s}));
+    switch (dice_.below(12)) {
+      case 0:
+      case 1:
+        victim.kill();
+        return dice_.after(span, [&victim] { victim.start(); });
+      case 2:
+        victim.power_off();
+        return dice_.after(span, [&victim] { victim.start(); });
+      case 3:
+      case 4:
+        victim.freeze();
+        return dice_.after(span, [&victim, slept = dice_.chance(0.5)] { victim.thaw(slept); });
+      case 5:
+        pool_.isolate(victim.name());
+        return dice_.after(span, [this] { pool_.network().heal(); });
+      case 6:
+        for (int i = 0; i < 4; ++i) pool_.network().cut(victim, any_machine());
+        return dice_.after(span, [this] { pool_.network().heal(); });
+      case 7:
+        pool_.store().power_fails_at_sync = true;
+        return dice_.after(span, [this] { pool_.machine("server").start(); });
+      case 8:
+        pool_.store().is_full = true;
+        return dice_.after(span, [this] { pool_.store().is_full = false; });
+      case 9:
+        victim.jump_clock(dice_.between({}, 5h));
+        return pool_.jump_date(std::chrono::hours(int(dice_.below(49)) - 24));
+      default:
+        return pool_.network().reset_a_link();
+    }
+  }
+
+  /// Every role but the workers must be left with a machine; some workers stay away for good.
+  void relent() {
+    pool_.network().heal();
+    pool_.network().chance_of_long_delay = 0;
+    pool_.network().chance_of_duplicate = 0;
+    pool_.store().is_full = false;
+    pool_.store().power_fails_at_sync = false;
+    for (auto& [name, pc] : pool_.pcs()) pc.chance_of_fault = 0;
+    for (auto& [name, machine] : pool_.machines()) {
+      const bool spare = name.back() >= '2' && name.back() <= '9';
+      if (spare && dice_.chance(0.3)) continue;
+      machine.thaw();
+      machine.start();
+    }
+  }
+
+ private:
+  Machine& any_machine() {
+    auto& machines = pool_.machines();
+    return std::next(machines.begin(), std::ptrdiff_t(dice_.below(machines.size())))->second;
+  }
+
+  SimulatedPool& pool_;
+  Timeline& dice_;
+};
+
+void run_faults(SimulatedPool& pool, Saboteur& saboteur, Verdict& verdict) {
+  Timeline& dice = pool.timeline();
+  pool.network().usual_delay = one_of<Duration>(dice, {100us, 2ms, 40ms});
+  pool.network().chance_of_long_delay = one_of(dice, {0.0, 0.005, 0.05});
+  pool.network().chance_of_duplicate = one_of(dice, {0.0, 0.01, 0.1});
+  for (auto& [name, pc] : pool.pcs()) pc.chance_of_fault = dice.chance(0.1) ? 0.05 : 0;
+
+  // Work is kept coming, so that the faults do not fall on an idle pool.
+  const std::size_t most_jobs = 2 + dice.below(4);
+  const Duration longest_calm = one_of<Duration>(dice, {200ms, 2s, 6s});
+  for (std::uint64_t left = 3 + dice.below(18); left > 0; --left, ++verdict.faults) {
+    const bool idle = std::ranges::all_of(pool.jobs(), &JobStory::ended);
+    if (idle || (pool.jobs().size() < most_jobs && dice.chance(0.3))) {
+      pool.submit(draw_workload(dice));
+      pool.run_for(dice.between({}, 20 * pool.network().usual_delay));
+    }
+    if (dice.chance(0.02)) pool.cancel(pool.jobs().back());
+    saboteur.strike();
+    pool.run_for(dice.between({}, longest_calm));
+  }
+  pool.audit();
+}
+
+}  // namespace
+
+Verdict run_chaos(std::uint64_t seed, Planted planted,
+                  const std::function<void(const std::string&)>& narrator) {
+  SimulatedPool pool(draw_layout(seed), seed);
+  pool.timeline().narrator = narrator;
+  pool.auditor().forgives_stale_epochs = planted == Planted::no_epoch_check;
+  pool.store().syncs_late = planted == Planted::acknowledgement_before_sync;
+  Saboteur saboteur(pool);
+  Verdict verdict;
+  try {
+    run_faults(pool, saboteur, verdict);
+    saboteur.relent();
+    pool.finish(time_to_finish);
+  } catch (const std::exception& violation) {
+    verdict.violation = violation.what();
+  }
+  for (const JobStory& job : pool.jobs()) verdict.task_runs += job.runs.size();
+  verdict.stale_writes_refused = pool.auditor().stale_writes_refused();
+  return verdict;
+}
+
+}  // namespace p2hp::simulation

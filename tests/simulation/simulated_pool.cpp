@@ -1,0 +1,174 @@
+#include "tests/simulation/simulated_pool.hpp"
+
+#include <algorithm>
+
+#include "datapool/server/ledger/ledger.hpp"
+#include "dispatcher/dispatcher.hpp"
+#include "fdtp/transfer/pipe.hpp"
+#include "fdtp/values/frames.hpp"
+#include "monitor/monitor.hpp"
+
+namespace p2hp::simulation {
+namespace {
+
+wire::Endpoint endpoint(const std::string& name, const Machine& machine) {
+  wire::Endpoint own;
+  own.set_name(name);
+  if (machine.name() != "server") own.add_addresses(machine.name());
+  return own;
+}
+
+}  // namespace
+
+SimulatedPool::SimulatedPool(const Layout& layout, std::uint64_t seed) : timeline_(seed) {
+  add_datapool();
+  const auto host_of = [&](const std::string& name, unsigned position) -> Machine& {
+    return layout.shared_server && position == 1 ? machine("server") : add_machine(name);
+  };
+  for (unsigned i = 1; i <= layout.monitors; ++i) {
+    const std::string name = "m" + std::to_string(i);
+    network_.add(host_of(name, i), {wire::MONITOR, name}, [=, this](Process& process) {
+      const Addresses own = addresses_in(endpoint(name, process.machine()));
+      return std::make_shared<monitor::Monitor>(own, timeline_.number());
+    });
+  }
+  for (unsigned i = 1; i <= layout.dispatchers; ++i) {
+    const std::string name = "d" + std::to_string(i);
+    network_.add(host_of(name, i), {wire::DISPATCHER, name}, [=, this](Process& process) {
+      return std::make_shared<dispatcher::Dispatcher>(endpoint(name, process.machine()),
+                                                      timeline_.number());
+    });
+  }
+  network_.add(add_machine("user"), {wire::USER, "user"},
+               [this](Process& process) { return user_.boot(process); });
+  for (auto& [name, machine] : machines_) machine.start();
+  run_for(100ms);
+  for (unsigned i = 1; i <= layout.workers; ++i) add_worker("w" + std::to_string(i), layout.slots);
+  run_for(100ms);
+}
+
+SimulatedPool::~SimulatedPool() = default;
+
+Machine& SimulatedPool::add_machine(const std::string& name) {
+  return machines_.try_emplace(name, timeline_, name).first->second;
+}
+
+void SimulatedPool::add_datapool() {
+  Machine& server = add_machine("server");
+  network_.add(server, {wire::DATAPOOL, "server"}, [this](Process& process) {
+    return auditor_.watch(std::make_shared<datapool::Ledger>(
+        store_, static_cast<Host&>(*this), endpoint("server", process.machine())));
+  });
+  file_server_ = &network_.add(server, {wire::DATAPOOL, "files"}, [this](Process&) {
+    return std::make_shared<datapool::Caller>(std::nullopt, timeline_.number());
+  });
+  server.on_death.emplace_back([this] {
+    store_.crash();
+    audit();
+  });
+}
+
+void SimulatedPool::add_worker(const std::string& name, unsigned slots, const std::string& domain) {
+  SimulatedPc& pc = pcs_.try_emplace(name, static_cast<Surroundings&>(*this)).first->second;
+  network_.add(add_machine(name), {wire::WORKER, name}, [=, &pc](Process& process) {
+    return pc.boot(process, {.slots = slots, .domain = domain});
+  });
+  machine(name).start();
+}
+
+JobStory& SimulatedPool::submit(const Workload& workload) {
+  JobStory& story =
+      stories_.emplace_back(JobStory{"job" + std::to_string(stories_.size()), workload});
+  user_.submit(story);
+  return story;
+}
+
+JobStory& SimulatedPool::story_of(const std::string& job_name) {
+  return *std::ranges::find(stories_, job_name, &JobStory::name);
+}
+
+void SimulatedPool::isolate(const std::string& name) {
+  for (const auto& [other_name, other] : machines_) network_.cut(machine(name), other);
+}
+
+void SimulatedPool::run_until(const std::function<bool()>& condition, Duration limit,
+                              const char* what) {
+  for (const Instant deadline = now() + limit; !condition();) {
+    if (!timeline_.step(deadline)) throw Violation(std::string(what) + " did not come in time");
+  }
+}
+
+void SimulatedPool::run_for(Duration time) {
+  for (const Instant end = now() + time; timeline_.step(end);) continue;
+}
+
+void SimulatedPool::finish(Duration limit) {
+  run_until([this] { return std::ranges::all_of(stories_, &JobStory::ended); }, limit,
+            "the end of all jobs");
+  const auto is_clean = [this](const auto& pc) {
+    return !machine(pc.first).is_running() || pc.second.is_clean();
+  };
+  run_until([&] { return std::ranges::all_of(pcs_, is_clean); }, 1min, "the workers' clean-up");
+  audit();
+  for (const JobStory& story : stories_) Auditor::check_results(story);
+}
+
+void SimulatedPool::audit() {
+  datapool::Books books{datapool::Records(store_), *this};
+  auditor_.check_store(books, stories_);
+}
+
+void SimulatedPool::transfer(Process& client, wire::Syn syn, Outcome outcome) {
+  // Whichever comes first: the server's word, or the client's time-out.
+  const auto pending = std::make_shared<Outcome>(std::move(outcome));
+  const auto conclude = [pending](const std::optional<Error>& failure) {
+    if (const Outcome tell = std::exchange(*pending, nullptr)) tell(failure);
+  };
+  Machine& home = client.machine();
+  Machine& server = machine("server");
+  const bool answers = server.is_running() && network_.connects(home, server);
+  home.after(answers ? transfer::stall_limit : timeline_.between(1ms, dial_limit),
+             [=] { conclude(Error(ErrorCode::unavailable, "the transfer was cut off")); });
+  if (!answers) return;
+  server.after(timeline_.between(1ms, 20ms), [=, this, &client, &home, life = home.life()] {
+    serve_transfer(client.member(), syn, [=, this, &home](const std::optional<Error>& failure) {
+      if (home.life() != life || !network_.connects(home, machine("server"))) return;
+      home.after(network_.usual_delay, [=] { conclude(failure); });
+    });
+  });
+}
+
+/// As `FileServer` does it.
+void SimulatedPool::serve_transfer(const Peer& client, const wire::Syn& syn,
+                                   const Outcome& outcome) {
+  const auto ask = [=, this](auto question, const Timeline::Action& then) {
+    *question.mutable_syn() = syn;
+    static_cast<datapool::Caller*>(file_server_->core())
+        ->ask(wire::DATAPOOL, on_behalf_of(client, wrap(question)), [=](wire::Message&& answer) {
+          answer.has_failure() ? outcome(from_wire(answer.failure())) : then();
+        });
+    file_server_->advance_soon();
+  };
+  ask(wire::AuthoriseTransfer(), [=, this] {
+    for (const wire::Blob& blob : syn.blobs()) {
+      if (syn.put()) blobs_.insert(from_wire(blob).digest);
+      if (!has_blob(from_wire(blob))) throw Violation("a blob that a job refers to is gone");
+    }
+    if (!syn.put()) return outcome(std::nullopt);
+    ask(wire::RecordUpload(), [=] { outcome(std::nullopt); });
+  });
+}
+
+Date SimulatedPool::date() {
+  const Date founding = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
+  return founding + std::chrono::floor<std::chrono::seconds>(now() - Timeline::start) +
+         date_offset_;
+}
+
+std::string SimulatedPool::make_secret() {
+  std::string secret;
+  append_big_endian<8>(secret, timeline_.number());
+  return secret;
+}
+
+}  // namespace p2hp::simulation

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fdtp/schema/jobs.pb.h"
+#include "fdtp/values/digest.hpp"
+#include "fdtp/values/ids.hpp"
+#include "fdtp/values/time.hpp"
+
+namespace p2hp::simulation {
+
+/// A job, and how its tasks behave. In each "every" field, 0 means none.
+struct Workload {
+  std::uint64_t tasks = 1;
+  Duration task_time = 10ms;
+  bool warm = false;
+  unsigned retries = 0;
+
+  std::uint64_t long_every = 0;
+  Duration long_time = 5s;
+  std::uint64_t large_every = 0;   ///< Its input and output are blobs.
+  std::uint64_t doomed_every = 0;  ///< It fails wherever it runs.
+
+  Duration submit_pause{};  ///< Between batches of a warm job's inputs.
+
+  static bool is_hit(std::uint64_t every, TaskIndex index) {
+    return every != 0 && index % every == every - 1;
+  }
+  Duration time_of(TaskIndex index) const {
+    return is_hit(long_every, index) ? long_time : task_time;
+  }
+};
+
+/// One start of a task.
+struct Run {
+  TaskIndex index;
+  std::string worker;
+  Instant started;
+};
+
+/// All that is known about a job outside the pool. It outlives every crash.
+struct JobStory {
+  std::string name;
+  Workload workload;
+  JobId id{};
+  std::uint64_t tasks_acknowledged = 0;
+  bool wants_cancel = false;
+  bool ended = false;
+  std::vector<wire::Result> results{};  ///< As its user has read them.
+  std::vector<Run> runs{};
+
+  std::string input_of(TaskIndex index) const { return name + "/" + std::to_string(index); }
+
+  /// No two runs give the same output, so that a result which is replaced shows.
+  std::string output_of(const std::string& input, std::size_t run) const {
+    return input + "=" + std::to_string(run);
+  }
+};
+
+}  // namespace p2hp::simulation

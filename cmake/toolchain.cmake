@@ -23,6 +23,14 @@ if(P2HP_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
 
+set(P2HP_SANITIZERS "" CACHE STRING "For -fsanitize=, such as address,undefined")
+if(P2HP_SANITIZERS)
+  # In the flags, not the options, so that the tests can hand them to a project that uses the SDK.
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${P2HP_SANITIZERS} -fno-sanitize-recover=all")
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_definitions(P2HP_SANITIZED)
+endif()
+
 find_program(P2HP_CCACHE ccache)
 if(P2HP_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${P2HP_CCACHE}")

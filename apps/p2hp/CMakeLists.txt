@@ -1,7 +1,7 @@
 p2hp_library(p2hp_cli
   SOURCES arguments.cpp
-          commands/data.cpp commands/job.cpp commands/join.cpp commands/members.cpp commands/reports.cpp
-          commands/submit.cpp commands/up.cpp
+          commands/backup.cpp commands/data.cpp commands/job.cpp commands/join.cpp
+          commands/members.cpp commands/reports.cpp commands/submit.cpp commands/up.cpp
           node/daemon.cpp node/janitor.cpp node/log.cpp node/node.cpp node/settings.cpp
           output/job_output.cpp output/reorder_buffer.cpp output/table.cpp
   USES p2hp_datapool p2hp_datapool_client p2hp_dispatcher p2hp_monitor p2hp_worker)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "apps/p2hp/commands/backup.hpp"
 #include "apps/p2hp/commands/commands.hpp"
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/text.hpp"
@@ -24,6 +25,7 @@ class CommandLine {
     add_data_commands();
     add_node_commands();
     add_pool_commands();
+    add_backup_commands();
   }
 
   int run(std::vector<std::string> arguments) {
@@ -191,6 +193,17 @@ class CommandLine {
 
     add_json_flag(add(app_, "workers", "List the pool's workers", "p2hp workers --json",
                       [this] { return workers(json_); }));
+  }
+
+  void add_backup_commands() {
+    add(app_, "backup", "Copy this server's pool, running or not, with its data and keys",
+        "p2hp backup /mnt/usb/pool-monday", [this] { return backup(path_); })
+        .add_option("DIR", path_, "A new or empty folder")
+        ->required();
+    add(app_, "restore", "Make this home the server of the pool in a backup",
+        "p2hp restore /mnt/usb/pool-monday", [this] { return restore(path_); })
+        .add_option("DIR", path_, "A folder that `p2hp backup` wrote")
+        ->required();
   }
 
   CLI::App app_{"P2HP turns the idle PCs of a lab, an office or a community into one computer.",

@@ -4,6 +4,14 @@
 #include <unistd.h>
 
 namespace p2hp::datapool {
+namespace {
+
+std::optional<ino_t> inode_of(const fs::path& path) {
+  struct stat file{};
+  return ::stat(path.c_str(), &file) == 0 ? std::optional(file.st_ino) : std::nullopt;
+}
+
+}  // namespace
 
 BlobStore::BlobStore(const fs::path& folder)
     : whole_(folder / "blobs"), partial_(folder / "partial") {
@@ -18,8 +26,15 @@ bool BlobStore::has(const Blob& blob) const {
 }
 
 bool BlobStore::verify(const Digest& digest) const {
-  if (!fs::exists(path_of(digest))) return false;
-  if (Blob::of_file(path_of(digest)).digest == digest) return true;
+  const fs::path path = path_of(digest);
+  const std::optional<ino_t> read = inode_of(path);
+  if (!read) return false;
+  try {
+    if (Blob::of_file(path).digest == digest) return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::not_found) throw;
+  }
+  if (inode_of(path) != read) return verify(digest);  // it was mended, or removed, meanwhile
   remove(digest);
   return false;
 }

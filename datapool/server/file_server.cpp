@@ -35,7 +35,7 @@ class PeerFiles : public transfer::FileService {
 
   Upload begin_put(const wire::Syn& syn) override {
     getting_ = false;
-    const auto verdict = ask<wire::AuthoriseTransfer, wire::SynAck>(syn);
+    const wire::SynAck verdict = authorise_put(syn);
     Upload upload{.skipped = {verdict.skipped().begin(), verdict.skipped().end()}};
     for (const wire::Blob& blob : syn.blobs()) {
       upload.files.push_back(blobs_.incoming(from_wire(blob), peer_.name));
@@ -49,6 +49,8 @@ class PeerFiles : public transfer::FileService {
     if (why.retryable()) return;
     writer_.note(fmt::format("a transfer of the {} {} failed: {}", role_name(peer_.role),
                              peer_.name, why.what()));
+    if (syn.put() && why.code() == ErrorCode::failed)
+      remove_partials(syn);  // they may fill the disk
     if (!std::exchange(getting_, false) || why.code() != ErrorCode::corrupt) return;
     // The fault may be ours. A damaged file is removed, so that the next put of it is not skipped.
     for (const wire::Blob& blob : syn.blobs()) {
@@ -59,6 +61,25 @@ class PeerFiles : public transfer::FileService {
   }
 
  private:
+  /// What an earlier try left may be just what takes the room, and then the upload starts again.
+  wire::SynAck authorise_put(const wire::Syn& syn) {
+    try {
+      return ask<wire::AuthoriseTransfer, wire::SynAck>(syn);
+    } catch (const Error& refusal) {
+      if (refusal.code() != ErrorCode::failed || !remove_partials(syn)) throw;
+    }
+    return ask<wire::AuthoriseTransfer, wire::SynAck>(syn);
+  }
+
+  /// Says whether there were any.
+  bool remove_partials(const wire::Syn& syn) const {
+    bool any = false;
+    for (const wire::Blob& blob : syn.blobs()) {
+      any = fs::remove(blobs_.incoming(from_wire(blob), peer_.name).partial) || any;
+    }
+    return any;
+  }
+
   template <typename Question, typename Answer>
   Answer ask(const wire::Syn& syn) {
     Question question;

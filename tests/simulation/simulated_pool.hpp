@@ -69,6 +69,7 @@ class SimulatedPool : private Surroundings, private datapool::Host {
   bool has_blob(const Blob& blob) override { return blobs_.contains(blob.digest); }
   void remove_blob(const Digest& digest) override { blobs_.erase(digest); }
   void remove_abandoned_uploads() override {}
+  void take_snapshot(const std::string&) override {}
   std::uint64_t room() override { return store_.is_full ? 0 : UINT64_MAX; }
 
   Timeline timeline_;

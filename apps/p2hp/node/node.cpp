@@ -12,6 +12,7 @@
 #include "apps/p2hp/node/janitor.hpp"
 #include "apps/p2hp/node/log.hpp"
 #include "apps/p2hp/node/settings.hpp"
+#include "datapool/server/backup/restore.hpp"
 #include "datapool/server/server.hpp"
 #include "dispatcher/dispatcher.hpp"
 #include "monitor/monitor.hpp"
@@ -146,6 +147,7 @@ int run_node(const Home& home, bool detach, const std::function<NodePlan()>& mak
   std::signal(SIGPIPE, SIG_IGN);
   ::umask(022);  // the home keeps others out; tasks, as another user, must read the cache
   const Descriptor lock = home.lock();
+  datapool::finish_restore(home);
   NodePlan plan = make_plan();
 
   const fs::path log_file = home / "p2hp.log";

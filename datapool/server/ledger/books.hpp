@@ -20,6 +20,9 @@ class Host {
   virtual void remove_blob(const Digest& digest) = 0;
   virtual void remove_abandoned_uploads() = 0;
 
+  /// Copies the records as they are now, and keeps their blobs, for a backup to read.
+  virtual void take_snapshot(const std::string& name) = 0;
+
   /// How many bytes of new data the disk may take.
   virtual std::uint64_t room() = 0;
 };

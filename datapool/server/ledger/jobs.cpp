@@ -11,7 +11,10 @@ namespace p2hp::datapool::jobs {
 namespace {
 
 constexpr int jobs_per_page = 500;
-constexpr std::size_t rows_per_sweep = 500;
+constexpr std::size_t rows_per_sweep = 200;
+
+/// The database logs what it erases, and a sweep must fit on a disk that is full.
+constexpr std::size_t bytes_per_sweep = 128 * limits::kibibyte;
 
 /// A dispatcher that wants one task's input has the whole row read.
 constexpr std::size_t input_row_bytes = 64 * limits::kibibyte;
@@ -94,6 +97,7 @@ void add_tasks(Books& books, const Peer& user, wire::AddTasks&& request) {
   for (wire::Task& task : *request.mutable_tasks()) {
     if (task.index() < first) continue;
     check_next_task(job, task);
+    if (task.index() == first) books.require_room();
     if (task.has_large_input()) {
       references::add_for_job(books, {job.status().owner()}, job.id(),
                               from_wire(task.large_input()));
@@ -108,7 +112,6 @@ void add_tasks(Books& books, const Peer& user, wire::AddTasks&& request) {
     row_bytes = 0;
   }
   if (row_bytes > 0) throw Error(ErrorCode::invalid, "the tasks are not in order");
-  if (job.status().tasks() > first) books.require_room();
   job.give_back({{first, job.status().tasks()}});
   if (request.close() && job.status().state() == wire::JobStatus::OPEN) {
     job.status().set_state(wire::JobStatus::CLOSED);
@@ -153,17 +156,18 @@ bool sweep_removed(Books& books) {
   if (removed.empty()) return false;
   const JobId job = job_in(removed[0]);
   const std::string owner = books.records.get<wire::JobStatus>(removed[0])->owner();
-  bool erased_some = false;
   for (const Table table : {Table::job_blobs, Table::inputs, Table::results}) {
-    for (const std::string& key : books.records.keys(Key(table, job), rows_per_sweep)) {
-      erased_some = true;
+    const auto keys = books.records.keys(Key(table, job), rows_per_sweep, bytes_per_sweep);
+    for (const std::string& key : keys) {
       books.records.erase(key);
       if (table != Table::job_blobs) continue;
       const Digest digest = Digest::from_bytes(key.substr(key.size() - Digest::size));
       references::drop_for_job(books, owner, job, digest);
     }
+    if (!keys.empty()) return true;
   }
-  if (!erased_some) books.records.erase(removed[0]);
+  references::release_pins(books, job);
+  books.records.erase(removed[0]);
   return true;
 }
 

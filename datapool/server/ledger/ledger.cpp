@@ -47,6 +47,7 @@ void Ledger::on_link_lost(Instant, LinkId link, const Error&, Outbox&) {
 void Ledger::forget(LinkId link) {
   directory_.forget(link);
   subscribers_.erase(link);
+  cursors_.forget(link);
   if (waiting_counts_.erase(link) == 0) return;
   std::erase_if(waiting_, [&](const auto& entry) { return entry.second.from.id == link; });
 }
@@ -126,6 +127,7 @@ std::optional<wire::Message> Ledger::reply_to(Request& request, Outbox& out) {
   }
   if (message.has_join()) return wrap(members::join(books_, message.join(), own_name_));
   if (message.has_invite()) members::invite(books_, message.invite());
+  if (message.has_locate()) members::recognise(books_, member, own_name_);
   if (message.has_locate()) subscribers_[link] = member;
   if (message.has_invite() || message.has_locate()) return wrap(directory());
   if (message.has_lead()) {
@@ -136,6 +138,10 @@ std::optional<wire::Message> Ledger::reply_to(Request& request, Outbox& out) {
       out.close(*earlier, Error(ErrorCode::stale, "this monitor has connected again"));
     }
     return std::nullopt;
+  }
+  if (message.has_read_results()) {
+    cursors_.check(link, JobBook::open(books_, awaited_job(message), member),
+                   message.read_results().cursor());
   }
   if (std::optional<wire::Message> reply = answer(books_, member, message)) return reply;
   if (waiting_counts_[link] == most_waiting_per_link) {

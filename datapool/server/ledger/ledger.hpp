@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "datapool/server/ledger/books.hpp"
+#include "datapool/server/ledger/cursors.hpp"
 #include "datapool/server/ledger/directory.hpp"
 #include "fdtp/messages/core.hpp"
 
@@ -43,6 +44,7 @@ class Ledger : public Core {
   Books books_;
   std::string own_name_;
   Directory directory_;
+  Cursors cursors_;
   std::map<LinkId, Peer> subscribers_;
   std::vector<Request> queue_;
   std::multimap<JobId, Request> waiting_;

@@ -94,6 +94,16 @@ wire::Joined join(Books& books, const wire::Join& request, const std::string& ow
   return joined;
 }
 
+void recognise(Books& books, const Peer& member, const std::string& own_name) {
+  if (member.name == own_name || member.role == wire::OWNER || !books.pool().restored()) return;
+  const Key key(Table::members, member.name);
+  if (books.records.has(key) || books.host.room() == 0) return;
+  wire::Member known;
+  known.set_role(member.role);
+  known.set_name(member.name);
+  books.records.put(key, known);
+}
+
 void revoke(Books& books, const std::string& name, const std::string& own_name) {
   check_member_name(name);
   if (name == own_name || name == role_name(wire::OWNER)) {

@@ -11,6 +11,10 @@ void invite(Books& books, const wire::Invite& request);
 /// A name that is taken, by a member or by the Datapool's own node, gets a number added.
 wire::Joined join(Books& books, const wire::Join& request, const std::string& own_name);
 
+/// Notes a member who joined after the backup that this store was restored from, so that nobody
+/// else is given its name.
+void recognise(Books& books, const Peer& member, const std::string& own_name);
+
 /// Also for a name that it does not know, since a restored store lacks those who joined later.
 /// Such a name is an error only where nothing has ever been restored.
 void revoke(Books& books, const std::string& name, const std::string& own_name);

@@ -86,12 +86,16 @@ class Records {
     });
   }
 
-  /// The first keys that start with the prefix.
-  std::vector<std::string> keys(std::string_view prefix, std::size_t most = SIZE_MAX) {
+  /// The first keys that start with the prefix, until there are `most` or their records hold
+  /// `most_bytes`.
+  std::vector<std::string> keys(std::string_view prefix, std::size_t most = SIZE_MAX,
+                                std::size_t most_bytes = SIZE_MAX) {
     std::vector<std::string> found;
-    store_.scan(prefix, prefix, [&](std::string_view key, std::string_view) {
+    std::size_t bytes = 0;
+    store_.scan(prefix, prefix, [&](std::string_view key, std::string_view value) {
       found.emplace_back(key);
-      return found.size() < most;
+      bytes += key.size() + value.size();
+      return found.size() < most && bytes < most_bytes;
     });
     return found;
   }
@@ -112,6 +116,11 @@ class Records {
 /// The job that a key of one of the jobs' tables belongs to.
 inline JobId job_in(std::string_view key) {
   return JobId{read_big_endian<8>(key.substr(1))};
+}
+
+/// The blob that a key of the references, the pins or the garbage is about.
+inline Digest digest_in(std::string_view key) {
+  return Digest::from_bytes(key.substr(1, Digest::size));
 }
 
 }  // namespace p2hp::datapool

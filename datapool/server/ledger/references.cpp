@@ -6,7 +6,11 @@ namespace p2hp::datapool::references {
 namespace {
 
 constexpr std::chrono::seconds pin_lifetime = 72h;
+constexpr std::chrono::seconds pin_lifetime_on_full_disk = 1h;
 constexpr std::size_t garbage_per_sweep = 500;
+
+/// What a file takes on the disk beyond its bytes, at most.
+constexpr std::uint64_t file_overhead = 4096;
 
 /// No member's name starts with "#".
 std::string job_holder(JobId job) {
@@ -43,8 +47,42 @@ void suspect(Books& books, const Digest& digest) {
   books.needs_sweeping = true;
 }
 
-Digest digest_in(std::string_view key) {
-  return Digest::from_bytes(key.substr(1, Digest::size));
+/// The keys of the pins under the prefix for which `chosen(key, pin)` holds.
+std::vector<std::string> find_pins(Books& books, const Key& prefix, const auto& chosen) {
+  std::vector<std::string> keys;
+  books.records.scan<record::Pin>(prefix, prefix, [&](std::string_view rest, record::Pin&& pin) {
+    std::string key = std::string(prefix).append(rest);
+    if (chosen(key, pin)) keys.push_back(std::move(key));
+    return true;
+  });
+  return keys;
+}
+
+bool is_kept(Books& books, const Digest& digest) {
+  const auto holds = [](const std::string&, const record::Pin& pin) { return !pin.released(); };
+  return books.records.has_any(Key(Table::references, digest)) ||
+         !find_pins(books, Key(Table::pins, digest), holds).empty();
+}
+
+wire::SynAck authorise_put(Books& books, const Account& account, const wire::Syn& syn) {
+  wire::SynAck verdict;
+  std::vector<std::pair<Digest, bool>> pins;
+  std::uint64_t new_bytes = 0;
+  for (int position = 0; position < syn.blobs_size(); ++position) {
+    const Blob blob = from_wire(syn.blobs(position));
+    const bool usable = is_usable(books, account, blob);
+    pins.emplace_back(blob.digest, usable);
+    if (usable) {
+      verdict.add_skipped(position);
+      continue;
+    }
+    for (const std::uint64_t bytes : {blob.size, file_overhead}) {
+      new_bytes += std::min(bytes, UINT64_MAX - new_bytes);
+    }
+  }
+  books.require_room(new_bytes);
+  for (const auto& [digest, uploaded] : pins) pin(books, account, digest, uploaded);
+  return verdict;
 }
 
 }  // namespace
@@ -78,21 +116,13 @@ void drop_for_job(Books& books, const std::string& owner, JobId job, const Diges
 }
 
 wire::SynAck authorise(Books& books, const Account& account, const wire::Syn& syn) {
-  wire::SynAck verdict;
-  std::uint64_t new_bytes = 0;
-  for (int position = 0; position < syn.blobs_size(); ++position) {
-    const Blob blob = from_wire(syn.blobs(position));
-    if (!syn.put()) {
-      if (refers_to(books, account, blob.digest)) continue;
-      throw Error(ErrorCode::denied, "no file " + blob.digest.hex() + " is yours to read");
-    }
-    const bool usable = is_usable(books, account, blob);
-    if (usable) verdict.add_skipped(position);
-    if (!usable) new_bytes += std::min(blob.size, UINT64_MAX - new_bytes);
-    pin(books, account, blob.digest, usable);
+  if (syn.put()) return authorise_put(books, account, syn);
+  for (const wire::Blob& wanted : syn.blobs()) {
+    const Digest digest = from_wire(wanted).digest;
+    if (refers_to(books, account, digest)) continue;
+    throw Error(ErrorCode::denied, "no file " + digest.hex() + " is yours to read");
   }
-  if (syn.put()) books.require_room(new_bytes);
-  return verdict;
+  return {};
 }
 
 void record_upload(Books& books, const Account& account, const wire::Syn& syn) {
@@ -103,15 +133,27 @@ void record_upload(Books& books, const Account& account, const wire::Syn& syn) {
   }
 }
 
+void release_pins(Books& books, JobId job) {
+  const auto is_jobs = [&](const std::string& key, const record::Pin&) {
+    return key == std::string_view(pin_key({"", job}, digest_in(key)));
+  };
+  // They are not erased, since an upload that is under way may yet land.
+  record::Pin released;
+  released.set_expires(books.seconds_since_1970() + pin_lifetime.count());
+  released.set_released(true);
+  for (const std::string& key : find_pins(books, Key(Table::pins), is_jobs)) {
+    books.records.put(key, released);
+    suspect(books, digest_in(key));
+  }
+}
+
 void expire_pins(Books& books) {
-  const Key table(Table::pins);
-  const std::int64_t now = books.seconds_since_1970();
-  std::vector<std::string> expired;
-  books.records.scan<record::Pin>(table, table, [&](std::string_view rest, const record::Pin& pin) {
-    if (pin.expires() < now) expired.push_back(std::string(table).append(rest));
-    return true;
-  });
-  for (const std::string& key : expired) {
+  const auto early = books.host.room() == 0 ? pin_lifetime - pin_lifetime_on_full_disk : 0s;
+  const std::int64_t limit = books.seconds_since_1970() + early.count();
+  const auto has_expired = [&](const std::string&, const record::Pin& pin) {
+    return pin.expires() < limit;
+  };
+  for (const std::string& key : find_pins(books, Key(Table::pins), has_expired)) {
     books.records.erase(key);
     suspect(books, digest_in(key));
   }
@@ -122,10 +164,7 @@ bool collect_garbage(Books& books) {
       books.records.keys(Key(Table::garbage), garbage_per_sweep);
   for (const std::string& key : suspects) {
     const Digest digest = digest_in(key);
-    if (!books.records.has_any(Key(Table::references, digest)) &&
-        !books.records.has_any(Key(Table::pins, digest))) {
-      books.host.remove_blob(digest);
-    }
+    if (!is_kept(books, digest)) books.host.remove_blob(digest);
     books.records.erase(key);
   }
   return suspects.size() == garbage_per_sweep;

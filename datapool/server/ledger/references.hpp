@@ -31,6 +31,9 @@ void drop_for_job(Books& books, const std::string& owner, JobId job, const Diges
 wire::SynAck authorise(Books& books, const Account& account, const wire::Syn& syn);
 void record_upload(Books& books, const Account& account, const wire::Syn& syn);
 
+/// Gives up the outputs that a removed job's workers uploaded and no result came for.
+void release_pins(Books& books, JobId job);
+
 void expire_pins(Books& books);
 
 /// Removes some of the blobs that nothing refers to, and says whether there may be more. All

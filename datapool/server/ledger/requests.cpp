@@ -20,6 +20,7 @@ bool may_send(wire::Role role, wire::Message::BodyCase request) {
       return role != wire::STRANGER;
     case Kind::kInvite:
     case Kind::kRevoke:
+    case Kind::kTakeSnapshot:
       return role == wire::OWNER;
     case Kind::kAddTasks:
     case Kind::kGetJob:
@@ -86,6 +87,8 @@ void carry_out(Books& books, const Peer& member, wire::Message& request) {
       return names::put(books, member, request.put_name());
     case Kind::kRemoveName:
       return names::remove(books, member, request.remove_name());
+    case Kind::kTakeSnapshot:
+      return books.host.take_snapshot(request.take_snapshot().name());
     case Kind::kFence:
       return grants::fence(books, request.fence());
     case Kind::kRelease:

@@ -3,6 +3,7 @@
 #include <db.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <vector>
 
@@ -13,11 +14,14 @@ namespace {
 
 constexpr std::uint32_t cache_bytes = 64 * limits::mebibyte;
 constexpr std::uint32_t log_buffer_bytes = limits::mebibyte;
-constexpr std::uint32_t log_file_bytes = 4 * limits::mebibyte;
+constexpr std::uint64_t least_log_file_bytes = 256 * limits::kibibyte;
 
 /// Bounds the time that recovery takes, the logs that are kept, and the dirty pages that the
 /// ballast must make room for.
 constexpr std::uint32_t checkpoint_kibibytes = 16 * 1024;
+
+/// Compaction logs the pages that it moves, so it goes in steps of about this size.
+constexpr std::uint64_t compaction_step_bytes = 128 * limits::kibibyte;
 
 DBT entry(std::string_view bytes) {
   DBT entry{};
@@ -37,8 +41,10 @@ class BerkeleyStore final : public Store {
     const bool fresh = !fs::exists(folder / file_name);
     open_environment(folder);
     open_database();
+    reserve_.refill_ballast();
+    if (reserve_.room() == 0) erased_bytes_ = compaction_step_bytes;  // by an earlier run, perhaps
     if (!fresh) return;
-    sync();
+    check(environment_->log_flush(environment_.get(), nullptr));
     sync_folder(folder);
     sync_folder(folder.parent_path());
   }
@@ -51,6 +57,7 @@ class BerkeleyStore final : public Store {
   }
 
   void begin() override {
+    if (transactions_.empty()) has_room_ = false;
     DB_TXN* transaction = nullptr;
     check(environment_->txn_begin(environment_.get(), innermost(), &transaction, DB_TXN_NOSYNC));
     transactions_.push_back(transaction);
@@ -65,15 +72,18 @@ class BerkeleyStore final : public Store {
     if (DB_TXN* const transaction = take_innermost()) check(transaction->abort(transaction));
   }
 
-  void sync() override { check(environment_->log_flush(environment_.get(), nullptr)); }
+  void sync() override {
+    if (unsynced_) check(environment_->log_flush(environment_.get(), nullptr));
+    unsynced_ = unsynced_ && !transactions_.empty();
+  }
 
   void maintain() override {
-    // On a disk with little room, logs are removed sooner.
-    const std::uint32_t volume = reserve_.room() > cache_bytes ? checkpoint_kibibytes : 1024;
-    check(environment_->txn_checkpoint(environment_.get(), volume, 0, 0));
-    if (!std::exchange(lacks_ballast_, false)) return;
-    reserve_.restore_ballast();
-    lacks_ballast_ = reserve_.room() == 0;
+    const std::uint64_t room = reserve_.room();
+    checkpoint_if_due(room);
+    if (room > 0) reserve_.refill_ballast();
+    // Erased pages are used again for records, but the disk gets them back only by compaction.
+    const bool still_erasing = std::exchange(erasing_, false);
+    if (!still_erasing && erased_bytes_ >= std::max(room, compaction_step_bytes)) compact();
   }
 
   std::optional<std::string> get(std::string_view key) override {
@@ -85,6 +95,7 @@ class BerkeleyStore final : public Store {
   }
 
   void put(std::string_view key, std::string_view value) override {
+    prepare_to_write();
     DBT key_entry = entry(key);
     DBT value_entry = entry(value);
     check(database_->put(database_.get(), innermost(), &key_entry, &value_entry, 0));
@@ -92,7 +103,13 @@ class BerkeleyStore final : public Store {
 
   void erase(std::string_view key) override {
     DBT unwanted = entry(key);
+    DBT size_only{.flags = DB_DBT_USERMEM};
+    const int found = database_->get(database_.get(), innermost(), &unwanted, &size_only, 0);
+    if (found != DB_BUFFER_SMALL && !check(found)) return;
+    prepare_to_write();
     check(database_->del(database_.get(), innermost(), &unwanted, 0));
+    erased_bytes_ += key.size() + size_only.size;
+    erasing_ = true;
   }
 
   void scan(std::string_view prefix, std::string_view from, const Visitor& visit) override {
@@ -123,7 +140,7 @@ class BerkeleyStore final : public Store {
     });
     check(environment->set_cachesize(environment, 0, cache_bytes, 1));
     check(environment->set_lg_bsize(environment, log_buffer_bytes));
-    check(environment->set_lg_max(environment, log_file_bytes));
+    check(environment->set_lg_max(environment, std::max(least_log_file_bytes, reserve_.slice())));
     check(environment->log_set_config(environment, DB_LOG_AUTO_REMOVE, 1));
     // One thread does everything, so there is no locking subsystem and no deadlock.
     check(environment->open(
@@ -141,6 +158,51 @@ class BerkeleyStore final : public Store {
                          DB_CREATE | DB_AUTO_COMMIT, 0600));
   }
 
+  /// A log that cannot be written would hold up reads too, so a write is refused before that.
+  void require_room() const {
+    if (!reserve_.make_room_to_write()) throw StoreFailure("the Datapool's disk is full", true);
+  }
+
+  void prepare_to_write() {
+    if (!has_room_) require_room();
+    has_room_ = unsynced_ = true;
+  }
+
+  /// On a disk with little room, logs are removed sooner.
+  void checkpoint_if_due(std::uint64_t room) {
+    const auto sooner = static_cast<std::uint32_t>(reserve_.slice() / 2 / limits::kibibyte);
+    const std::uint32_t volume = room > cache_bytes ? checkpoint_kibibytes : sooner;
+    check(environment_->txn_checkpoint(environment_.get(), volume, 0, 0));
+  }
+
+  /// Moves the records to the front of the file, and cuts off the rest.
+  void compact() {
+    erased_bytes_ = 0;
+    std::string from;
+    do {
+      require_room();
+      const std::string to = end_of_step(from);
+      DBT start = entry(from);
+      DBT stop = entry(to);
+      check(database_->compact(database_.get(), nullptr, from.empty() ? nullptr : &start,
+                               to.empty() ? nullptr : &stop, nullptr, DB_FREE_SPACE, nullptr));
+      checkpoint_if_due(reserve_.room());
+      from = to;
+    } while (!from.empty());
+  }
+
+  /// Empty if the step reaches the last record.
+  std::string end_of_step(const std::string& from) {
+    std::string end;
+    std::uint64_t bytes = 0;
+    scan("", from, [&](std::string_view key, std::string_view value) {
+      if (bytes >= compaction_step_bytes) end = key;
+      bytes += key.size() + value.size();
+      return end.empty();
+    });
+    return end;
+  }
+
   DB_TXN* innermost() const { return transactions_.empty() ? nullptr : transactions_.back(); }
 
   DB_TXN* take_innermost() {
@@ -153,17 +215,17 @@ class BerkeleyStore final : public Store {
   bool check(int status) {
     if (status == 0 || status == DB_NOTFOUND) return status == 0;
     const bool disk_full = status == ENOSPC || status == EDQUOT;
-    if (disk_full) {
-      reserve_.drop_ballast();
-      lacks_ballast_ = true;
-    }
+    if (disk_full) reserve_.drop_ballast();
     throw StoreFailure(fmt::format("the Datapool's database failed: {} ({})", db_strerror(status),
                                    std::exchange(last_complaint_, "")),
                        disk_full);
   }
 
   const DiskReserve& reserve_;
-  bool lacks_ballast_ = true;
+  bool has_room_ = false;  // for the outermost transaction
+  bool unsynced_ = false;
+  bool erasing_ = false;
+  std::uint64_t erased_bytes_ = 0;  // since the last compaction
   std::string last_complaint_;
   std::unique_ptr<DB_ENV, void (*)(DB_ENV*)> environment_{
       nullptr, [](DB_ENV* environment) { environment->close(environment, 0); }};

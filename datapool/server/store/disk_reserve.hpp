@@ -7,21 +7,32 @@
 namespace p2hp::datapool {
 
 /// Keeps room on the Datapool's disk for the records: new data is refused while little is free,
-/// and a ballast file is given up if another program takes the rest.
+/// and a ballast file is given up slice by slice if another program takes the rest.
 class DiskReserve {
  public:
-  /// On a disk that is nearly full it gives the ballast up, since recovery needs room.
+  /// On a disk that is nearly full it gives all the ballast up, since recovery needs room.
   explicit DiskReserve(const fs::path& folder);
 
   /// How much new data may be taken. For any thread.
   std::uint64_t room() const;
 
+  /// Whether there is less room than the ballast takes.
+  bool is_short() const { return room() < ballast_size_; }
+
+  std::uint64_t slice() const { return ballast_size_ / 8; }
+
+  /// Whether a transaction of ordinary size fits, if need be after giving up a slice.
+  bool make_room_to_write() const;
+
   void drop_ballast() const;
 
-  /// Makes the ballast again if it is gone and there is room.
-  void restore_ballast() const;
+  /// Takes back as much of the ballast as leaves a slice free.
+  void refill_ballast() const;
 
  private:
+  std::uint64_t free_bytes() const;
+  std::uint64_t ballast_held() const;
+
   fs::path folder_;
   fs::path ballast_;
   std::uint64_t ballast_size_;

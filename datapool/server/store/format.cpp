@@ -6,11 +6,8 @@
 
 namespace p2hp::datapool {
 
-// The version has a file of its own because opening the database runs recovery, which writes.
-constexpr const char* marker_name = "FORMAT";
-
 void check_format(const fs::path& folder) {
-  const fs::path marker = folder / marker_name;
+  const fs::path marker = folder / format_marker;
   if (!fs::exists(marker)) return;
   const std::string text = read_file(marker);
   const auto version = parse_number<unsigned>(text.substr(0, text.find_first_of("\r\n")));
@@ -26,9 +23,9 @@ void check_format(const fs::path& folder) {
 
 void claim_format(const fs::path& folder) {
   check_format(folder);
-  if (fs::exists(folder / marker_name)) return;
+  if (fs::exists(folder / format_marker)) return;
   make_private_folder(folder);
-  write_file_durably(folder / marker_name, fmt::format("{}\n", format_version));
+  write_file_durably(folder / format_marker, fmt::format("{}\n", format_version));
   sync_folder(folder.parent_path());
 }
 

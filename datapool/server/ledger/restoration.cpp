@@ -1,0 +1,80 @@
+#include "datapool/server/ledger/restoration.hpp"
+
+#include <algorithm>
+
+#include "datapool/server/ledger/grants.hpp"
+#include "datapool/server/ledger/job_book.hpp"
+#include "datapool/server/ledger/members.hpp"
+#include "fdtp/schema/job_spec.hpp"
+
+namespace p2hp::datapool::restoration {
+namespace {
+
+/// For a clock that is behind.
+constexpr std::uint64_t least_skipped_jobs = 1'000'000;
+
+std::vector<wire::Member> all_members(Books& books) {
+  std::vector<wire::Member> members;
+  const Key table(Table::members);
+  books.records.scan<wire::Member>(table, table, [&](std::string_view, wire::Member&& member) {
+    members.push_back(std::move(member));
+    return true;
+  });
+  return members;
+}
+
+/// One id for each millisecond, so that two restores of one backup do not share ids either.
+void skip_job_ids(record::Pool& pool, std::chrono::milliseconds age, JobId known_last) {
+  const std::uint64_t skipped = least_skipped_jobs + std::max<std::int64_t>(age.count(), 0);
+  pool.set_last_job(std::max(pool.last_job() + skipped, number(known_last)));
+}
+
+/// False if the job cannot go on.
+bool restart_job(Books& books, JobId id) {
+  record::Job stored = JobBook::find(books, id)->record();
+  stored.set_ticket(books.host.make_secret());
+  if (!stored.has_restored_results()) {
+    stored.set_restored_results(results_recorded(stored.status()));
+  }
+  JobBook job(books, stored);
+  for (const auto& [dispatcher, count] : stored.granted()) {
+    job.give_back(job.take_granted(dispatcher, RangeSet(job.grant_of(dispatcher))));
+  }
+  // Its main task will not repeat the tasks, or the closing, that were acknowledged since.
+  if (job.status().state() == wire::JobStatus::OPEN) job.cancel();
+  job.save();
+  return job.status().state() != wire::JobStatus::CANCELLED;
+}
+
+}  // namespace
+
+LaterFacts later_facts(Books& books) {
+  return {all_members(books), members::revoked_names(books), JobId{books.pool().last_job()}};
+}
+
+Outcome restart(Books& books, std::chrono::milliseconds age, const LaterFacts& later) {
+  grants::begin_incarnation(books);
+  record::Pool pool = books.pool();
+  pool.set_restored(true);
+  skip_job_ids(pool, age, later.last_job);
+  books.save(pool);
+
+  for (const Table table : {Table::dispatchers, Table::pins, Table::invitations, Table::joins}) {
+    for (const std::string& key : books.records.keys(Key(table))) books.records.erase(key);
+  }
+  for (const wire::Member& member : later.members) {
+    books.records.put(Key(Table::members, member.name()), member);
+  }
+  for (const std::string& name : later.revoked) books.records.mark(Key(Table::revoked, name));
+
+  Outcome outcome{all_members(books), members::revoked_names(books)};
+  std::erase_if(outcome.members, [&](const wire::Member& member) {
+    return members::is_revoked(books, member.name());
+  });
+  for (const JobId job : JobBook::live_jobs(books)) {
+    if (!restart_job(books, job)) outcome.cancelled.push_back(job);
+  }
+  return outcome;
+}
+
+}  // namespace p2hp::datapool::restoration

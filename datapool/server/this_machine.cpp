@@ -1,0 +1,35 @@
+#include "datapool/server/this_machine.hpp"
+
+#include "datapool/server/store/berkeley_store.hpp"
+#include "datapool/server/store/format.hpp"
+
+namespace p2hp::datapool {
+namespace {
+
+fs::path in_our_format(const fs::path& folder) {
+  claim_format(folder);
+  return folder;
+}
+
+}  // namespace
+
+ThisMachine::ThisMachine(const fs::path& folder, Identity authority)
+    : authority_(std::move(authority)),
+      snapshots_(in_our_format(folder)),
+      reserve_(folder),
+      blobs_(folder),
+      store_(open_berkeley_store(folder / "records", reserve_)) {}
+
+Date ThisMachine::date() {
+  return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+}
+
+std::string ThisMachine::certify(const Peer& member, std::string_view public_key) {
+  return issue_certificate(authority_, member, public_key);
+}
+
+void ThisMachine::remove_abandoned_uploads() {
+  blobs_.remove_partials(reserve_.is_short() ? 1h : 24h);
+}
+
+}  // namespace p2hp::datapool

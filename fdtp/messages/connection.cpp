@@ -18,6 +18,10 @@ std::size_t frame_limit(wire::Role sender) {
   return sender == wire::WORKER ? limits::worker_frame : limits::frame;
 }
 
+bool is_stranger(const TlsStream& stream) {
+  return stream.peer().role == wire::STRANGER;
+}
+
 }  // namespace
 
 void Connection::start(TlsStream stream) {
@@ -62,7 +66,10 @@ void Connection::tick() {
   if (phase_ == Phase::dialling || phase_ == Phase::over) return;
   const bool excused = paused_ && phase_ == Phase::open;
   if (!excused && ++ticks_since_heard_ > silence_limit / tick_interval) {
-    fail({ErrorCode::unavailable, "silent for " + std::to_string(silence_limit / 1s) + " s"});
+    const std::string why = phase_ == Phase::open && is_stranger(*stream_)
+                                ? "a connection without a certificate lasts only "
+                                : "silent for ";
+    fail({ErrorCode::unavailable, why + std::to_string(silence_limit / 1s) + " s"});
     return end();
   }
   if (phase_ != Phase::open || ++ticks_since_sent_ < heartbeat_interval / tick_interval) return;
@@ -115,7 +122,8 @@ void Connection::read() {
       return watch_->await_readable();
     }
     total += size;
-    ticks_since_heard_ = 0;
+    // Anyone can be a stranger, so talking does not let one keep its connection.
+    if (ticks_since_heard_ > 0 && !is_stranger(*stream_)) ticks_since_heard_ = 0;
     incoming_.feed({buffer.data(), size});
     while (const auto body = incoming_.next()) {
       if (body->empty()) continue;  // a heartbeat

@@ -37,6 +37,7 @@ RangeSet from_wire(const wire::Ranges& ranges) {
     position += step;
     in_run = !in_run;
   }
+  if (in_run) throw Error(ErrorCode::protocol, "a range has no length");
   return tasks;
 }
 

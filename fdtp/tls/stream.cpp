@@ -9,6 +9,11 @@
 namespace p2hp {
 namespace {
 
+/// OpenSSL would blame the next call for whatever the user's program left in this thread's queue.
+void forget_earlier_failures() {
+  if (ERR_peek_error() != 0) ERR_clear_error();
+}
+
 Error explain_tls_failure() {
   const int reason = ERR_GET_REASON(ERR_peek_last_error());
   const std::string detail = openssl::take_reason();
@@ -70,19 +75,21 @@ TlsStream::TlsStream(Descriptor socket, SSL* owned_session)
 }
 
 bool TlsStream::try_handshake() {
-  ERR_clear_error();
+  forget_earlier_failures();
   const int result = SSL_do_handshake(session_.get());
   if (result != 1) check(result);
   return result == 1;
 }
 
 std::size_t TlsStream::try_read(std::span<char> buffer) {
+  forget_earlier_failures();
   std::size_t size = 0;
   if (SSL_read_ex(session_.get(), buffer.data(), buffer.size(), &size) != 1) check(0);
   return size;
 }
 
 std::size_t TlsStream::try_write(std::string_view bytes) {
+  forget_earlier_failures();
   std::size_t size = 0;
   if (SSL_write_ex(session_.get(), bytes.data(), bytes.size(), &size) != 1) check(0);
   return size;

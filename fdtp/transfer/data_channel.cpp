@@ -32,7 +32,7 @@ void DataChannel::guarded(const std::function<void()>& action) {
   } catch (const Error& error) {
     pipe_.abort(error);
     throw;
-  } catch (const fs::filesystem_error& error) {
+  } catch (const std::exception& error) {
     pipe_.abort({ErrorCode::failed, error.what()});
     throw Error(ErrorCode::failed, error.what());
   }

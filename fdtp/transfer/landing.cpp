@@ -118,11 +118,18 @@ void Landing::sync(const std::vector<fs::path>& paths) const {
 
 std::size_t Landing::settle() {
   std::vector<fs::path> finished;
-  for (Entry& entry : files_) {
+  bool damaged = false;
+  for (const Entry& entry : files_) {
     if (!entry.finished) continue;
-    // A resumed file is read back whole: what an earlier transfer left is not trusted.
-    if (entry.offset > 0 && Blob::of_file(entry.file.partial) != entry.file.blob) reject(entry);
     finished.push_back(entry.file.partial);
+    // A resumed file is read back whole: what an earlier transfer left is not trusted.
+    if (entry.offset == 0 || Blob::of_file(entry.file.partial) == entry.file.blob) continue;
+    fs::remove(entry.file.partial);
+    damaged = true;
+  }
+  if (damaged) {
+    // A power cut is enough for this, so the sender is not blamed and the request may be repeated.
+    throw Error(ErrorCode::unavailable, "what an earlier transfer left of a file was damaged");
   }
   sync(finished);
   std::set<fs::path> folders;

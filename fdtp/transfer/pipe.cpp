@@ -1,11 +1,29 @@
 #include "fdtp/transfer/pipe.hpp"
 
+#include <sys/socket.h>
+
 #include <array>
 
 #include "fdtp/schema/conversions.hpp"
+#include "fdtp/tls/sockets.hpp"
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::transfer {
+namespace {
+
+/// Drops what comes until the peer closes, for a while. Closing over unread bytes would reset the
+/// connection, and the peer might never read why it ended.
+void linger(int socket, const std::stop_token& stop) {
+  ::shutdown(socket, SHUT_WR);
+  std::array<char, 64 * limits::kibibyte> discarded;
+  pollfd request{.fd = socket, .events = POLLIN};
+  const Instant deadline = Clock::now() + idle_limit;
+  while (wait_for({&request, 1}, deadline - Clock::now(), stop)) {
+    if (::recv(socket, discarded.data(), discarded.size(), 0) <= 0) return;
+  }
+}
+
+}  // namespace
 
 void Pipe::Received::parse_into(google::protobuf::MessageLite& message) const {
   if (!message.ParseFromArray(body.data(), static_cast<int>(body.size()))) {
@@ -95,6 +113,7 @@ void Pipe::abort(const Error& why) {
       usable_ = false;
       append(Frame::abort, failure);
       flush();
+      linger(stream_.socket(), stop_);
     } else if (machine_.state() != State::IDLE) {
       send(Frame::abort, failure);
       while (machine_.is_draining()) receive();

@@ -12,7 +12,8 @@ namespace p2hp {
 Address Address::parse(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   std::string_view host = text.substr(0, colon);
-  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  const bool bracketed =
+      host.starts_with('[') && host.ends_with(']') && host.find(':') != host.npos;
   if (bracketed) host = host.substr(1, host.size() - 2);
   const bool well_formed = !host.empty() && std::ranges::all_of(host, [&](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_' ||

@@ -1,0 +1,163 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <sys/socket.h>
+
+#include "fdtp/identity/token.hpp"
+#include "fdtp/messages/envelope.hpp"
+#include "fdtp/slot/protocol.hpp"
+#include "fdtp/transfer/data_channel.hpp"
+#include "fdtp/values/address.hpp"
+#include "fdtp/values/limits.hpp"
+#include "fdtp/values/text.hpp"
+#include "monitor/job_file.hpp"
+#include "tests/unit/fdtp/loopback.hpp"
+
+namespace p2hp::fuzz {
+namespace {
+
+void expect(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(std::string("broken promise: ") + promise);
+}
+
+/// Empty if the parser refuses.
+template <typename Parser>
+auto attempt(Parser parse) -> std::optional<decltype(parse())> {
+  try {
+    return parse();
+  } catch (const Error& error) {
+    expect(printable(error.what()) == error.what(), "an error is safe to show");
+    return std::nullopt;
+  }
+}
+
+/// The bodies up to the end or to a frame that is too long.
+std::vector<std::string> bodies_in(std::string_view stream, std::size_t piece) {
+  std::vector<std::string> bodies;
+  FrameReader reader(limits::stranger_frame);
+  attempt([&] {
+    for (std::size_t start = 0; start < stream.size(); start += piece) {
+      reader.feed(stream.substr(start, piece));
+      while (const auto body = reader.next()) bodies.emplace_back(*body);
+    }
+    return true;
+  });
+  return bodies;
+}
+
+/// Takes any file, and gives out one.
+class OpenService : public transfer::FileService {
+ public:
+  std::vector<transfer::Outgoing> begin_get(const wire::Syn& syn) override {
+    constexpr std::string_view content = "hello";
+    for (const wire::Blob& blob : syn.blobs()) {
+      if (from_wire(blob) != Blob::of(content)) throw Error(ErrorCode::not_found, "no such file");
+    }
+    return std::vector<transfer::Outgoing>(syn.blobs_size(), {Blob::of(content), content});
+  }
+
+  Upload begin_put(const wire::Syn& syn) override {
+    Upload upload;
+    for (const wire::Blob& offered : syn.blobs()) {
+      const Blob blob = from_wire(offered);
+      upload.files.push_back({blob, folder_ / "partial", folder_ / "whole" / blob.digest.hex()});
+    }
+    return upload;
+  }
+
+  void end_put(const wire::Syn& syn) override {
+    for (const wire::Blob& blob : syn.blobs()) {
+      all_arrived_ = all_arrived_ && fs::exists(folder_ / "whole" / to_hex(blob.digest()));
+    }
+  }
+
+  void failed(const wire::Syn&, const Error&) override {}
+
+  void check_files() const {
+    expect(all_arrived_, "a put is recorded only with all its files");
+    if (!fs::exists(folder_ / "whole")) return;
+    for (const fs::path& file : fs::directory_iterator(folder_ / "whole")) {
+      expect(Blob::of_file(file).digest.hex() == file.filename(), "a file matches its digest");
+    }
+  }
+
+ private:
+  TemporaryFolder folder_;
+  bool all_arrived_ = true;
+};
+
+}  // namespace
+
+void fuzz_frames(std::string_view input) {
+  const std::vector<std::string> bodies = bodies_in(input, input.size());
+  expect(bodies == bodies_in(input, 1), "frames do not depend on how the stream is cut");
+  for (const std::string& body : bodies) {
+    const auto message = attempt([&] { return parse_frame(body); });
+    if (!message) continue;
+    std::string again;
+    append_frame(again, *message);
+    expect(again == test::framed(message->SerializeAsString()), "a message is one frame");
+    attempt([&] { return unwrap<wire::Done>(wire::Message(*message)); });
+  }
+}
+
+void fuzz_slot_protocol(std::string_view input) {
+  const auto frame = attempt([&] { return slot::parse(input); });
+  if (!frame) return;
+  std::string again;
+  slot::append(again, *frame);
+  expect(again == test::framed(std::string(input)), "only what append writes is accepted");
+}
+
+void fuzz_token(std::string_view input) {
+  const auto token = attempt([&] { return decode_token(input); });
+  if (!token) return;
+  expect(decode_token(encode_token(*token)).SerializeAsString() == token->SerializeAsString(),
+         "a token survives its text");
+}
+
+void fuzz_ranges(std::string_view input) {
+  wire::Ranges ranges;
+  if (!ranges.ParseFromString(std::string(input))) return;
+  const auto tasks = attempt([&] { return from_wire(ranges); });
+  if (!tasks) return;
+  expect((*tasks - RangeSet{{0, limits::tasks_per_job}}).empty(), "tasks are within the limit");
+  expect(from_wire(to_wire(*tasks)) == *tasks, "ranges survive the wire");
+}
+
+void fuzz_address(std::string_view input) {
+  const auto address = attempt([&] { return Address::parse(input); });
+  if (!address) return;
+  const Address again = Address::parse(address->text());
+  expect(again.host == address->host && again.port == address->port, "an address survives text");
+}
+
+void fuzz_array(std::string_view input) {
+  for (const auto& part : attempt([&] { return monitor::parse_array(input); }).value_or(Array())) {
+    wire::JobSpec spec;
+    spec.add_command("true");
+    *spec.add_array() = part;
+    check_job_spec(spec);
+    expect(array_value(spec.array(), part.count() - 1) >= part.first(), "a part ascends");
+  }
+}
+
+void fuzz_job_file(std::string_view input) {
+  const auto job = attempt([&] { return monitor::parse_job_file(input, "job.toml"); });
+  if (job) expect(!job->command.empty() && job->retries <= limits::retries, "a job can be run");
+}
+
+void fuzz_data_server(std::string_view input) {
+  test::Streams streams = test::connect_over_loopback();
+  streams.client.write_all(input, transfer::stall_limit, {});
+  ::shutdown(streams.client.socket(), SHUT_WR);
+  OpenService service;
+  transfer::DataChannel server(std::move(streams.server), transfer::Side::server);
+  for (std::size_t transfers = 0; server.is_usable(); ++transfers) {
+    expect(server.state() == transfer::State::IDLE, "a usable channel is IDLE between transfers");
+    expect(transfers <= input.size(), "the server notices the end of the stream");
+    server.serve_one(service);
+  }
+  service.check_files();
+}
+
+}  // namespace p2hp::fuzz

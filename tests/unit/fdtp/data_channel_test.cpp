@@ -6,6 +6,7 @@
 #include <catch2/catch.hpp>
 
 #include <future>
+#include <thread>
 
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/values/limits.hpp"
@@ -91,8 +92,10 @@ struct Channel {
 
   /// Returns the client's outcome once both ends are done.
   std::string carry(Direction direction, Plan& plan) {
-    const auto served = serve_once(server, plan);
-    return request(client, direction, plan);
+    std::future<void> served = serve_once(server, plan);
+    std::string outcome = request(client, direction, plan);
+    served.get();
+    return outcome;
   }
 
   void check_ready_for_more() {
@@ -147,7 +150,7 @@ void cut_after(std::string_view bytes, Direction direction, Plan& plan) {
 /// What the server says to a client that writes these bytes. It must then hang up.
 std::string complaint_about(const std::string& bytes, Plan& plan) {
   Streams streams = connect_over_loopback();
-  const auto served = std::async(std::launch::async, [&] {
+  const std::jthread serving([&] {
     DataChannel server(std::move(streams.server), Side::server);
     while (server.is_usable()) server.serve_one(plan);
   });

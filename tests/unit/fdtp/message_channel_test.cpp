@@ -232,10 +232,9 @@ TEST_CASE_METHOD(LinkedPool, "without a certificate one can only join") {
              StartsWith("denied: it refused our certificate"));
   CHECK(server.next_event() == "refused a connection: it showed no certificate");
 
-  TlsStream joining = dial_to_join(authority);
-  CHECK(joining.authority() == authority.certificate);
-  CHECK(answer_to(std::move(joining), frame_for("hello")) == "ok");
+  CHECK(answer_to(dial_to_join(authority), frame_for("hello")) == "ok");
   CHECK(server.next_event() == "hello from stranger ");
+  CHECK(dial_to_join(authority).authority() == authority.certificate);
   check_link_carries_on();
 }
 

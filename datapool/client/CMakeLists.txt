@@ -1,4 +1,4 @@
 p2hp_library(p2hp_datapool_client
   SOURCES caller.cpp files.cpp job_calls.cpp joining.cpp named_data.cpp private_pool.cpp result_reader.cpp
-          session.cpp shipment.cpp
+          session.cpp session_folder.cpp shipment.cpp
   USES p2hp_fdtp)

@@ -11,8 +11,9 @@ constexpr std::uint64_t locate_call = UINT64_MAX;
 
 }  // namespace
 
-Caller::Caller(std::optional<Duration> patience, std::uint64_t seed)
+Caller::Caller(std::optional<Duration> patience, std::uint64_t seed, std::string advice)
     : patience_(patience),
+      advice_(std::move(advice)),
       datapool_{Uplink::to_datapool(seed)},
       monitor_{Uplink(wire::MONITOR, seed + 1)} {}
 
@@ -68,7 +69,19 @@ Instant Caller::advance(Instant now, Outbox& out) {
   if (!monitor_.calls.empty() && !monitor_.uplink.is_open()) {
     monitor_.down_since = std::min(monitor_.down_since, now);
   }
-  return std::min({datapool_.uplink.due(), serve(now, datapool_, out), serve(now, monitor_, out)});
+  return std::min({datapool_.uplink.due(), serve(now, datapool_, out), serve(now, monitor_, out),
+                   explain_lack_of_monitor(now, out)});
+}
+
+/// A lost link is reported when it is lost; this is for a pool that has no monitor to dial.
+Instant Caller::explain_lack_of_monitor(Instant now, Outbox& out) {
+  const bool waits =
+      pool_has_answered_ && !monitor_.uplink.is_open() && monitor_.down_since != never;
+  if (!waits || has_complained_ || has_missed_monitor_) return never;
+  if (now < monitor_.down_since + first_patience) return monitor_.down_since + first_patience;
+  has_missed_monitor_ = true;
+  out.note("no monitor leads the pool; waiting for one (see `p2hp invite --role monitor`)");
+  return never;
 }
 
 Instant Caller::serve(Instant now, Line& line, Outbox& out) {
@@ -87,9 +100,9 @@ Instant Caller::serve(Instant now, Line& line, Outbox& out) {
     return std::min(line.uplink.due(), line.down_since + *patience);
 
   const std::optional<Error>& cause = datapool_.trouble ? datapool_.trouble : line.trouble;
-  give_up(line, {ErrorCode::unavailable,
-                 std::string(cause ? cause->what() : "no monitor leads the pool") +
-                     "; is the pool running? `p2hp up` on its server starts it"});
+  give_up(line,
+          {ErrorCode::unavailable,
+           std::string(cause ? cause->what() : "no monitor leads the pool") + "; " + advice_});
   return now;  // the answers may have asked more
 }
 

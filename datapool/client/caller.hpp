@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <string>
 
 #include "fdtp/messages/uplink.hpp"
 
@@ -15,8 +16,12 @@ class Caller : public Core {
   /// Gets the answer, or a `Failure` if the caller has given up. It may ask again.
   using Answered = std::function<void(wire::Message&&)>;
 
+  static constexpr const char* usual_advice =
+      "is the pool running? `p2hp up` on its server starts it";
+
   /// `patience` is how long an outage may last once the pool has answered; none means for ever.
-  Caller(std::optional<Duration> patience, std::uint64_t seed);
+  /// `advice` ends the error with which it gives up.
+  Caller(std::optional<Duration> patience, std::uint64_t seed, std::string advice = usual_advice);
 
   void ask(wire::Role role, wire::Message request, Answered answered);
 
@@ -39,14 +44,17 @@ class Caller : public Core {
   };
 
   Instant serve(Instant now, Line& line, Outbox& out);
+  Instant explain_lack_of_monitor(Instant now, Outbox& out);
   static void give_up(Line& line, const Error& why);
 
   std::optional<Duration> patience_;
+  std::string advice_;
   Line datapool_;
   Line monitor_;
   std::uint64_t last_call_ = 0;
   bool pool_has_answered_ = false;
   bool has_complained_ = false;
+  bool has_missed_monitor_ = false;
 };
 
 }  // namespace p2hp::datapool

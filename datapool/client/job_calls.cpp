@@ -17,10 +17,13 @@ wire::JobStatus submit(Session& session, wire::JobSpec spec, const Shipment& fil
   *spec.mutable_files() = files.files();
   check_job_spec(spec);
   session.put_files(files.outgoing());
+  const bool ends_with_session = session.is_private() && !spec.detached();
   wire::SubmitJob request;
   request.set_key(random_secret());
   *request.mutable_spec() = std::move(spec);
-  return session.call<wire::JobStatus>(wire::MONITOR, std::move(request));
+  auto job = session.call<wire::JobStatus>(wire::MONITOR, std::move(request));
+  if (ends_with_session) session.remove_at_end(JobId{job.id()});
+  return job;
 }
 
 wire::JobStatus status(Session& session, JobId job) {

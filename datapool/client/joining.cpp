@@ -2,12 +2,28 @@
 
 #include <array>
 
+#include "datapool/client/caller.hpp"
 #include "fdtp/messages/core.hpp"
 #include "fdtp/tls/context.hpp"
 #include "fdtp/values/frames.hpp"
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::datapool {
+namespace {
+
+TlsStream dial_pool(const TlsContext& tls, const wire::Token& token) {
+  try {
+    return tls.dial(wire::STRANGER, {wire::DATAPOOL, Service::Channel::joining},
+                    addresses_in(token));
+  } catch (const Error& error) {
+    const char* another = "the invitation is of another pool; ask this one's owner for a new one";
+    if (!error.retryable() && error.code() != ErrorCode::denied) throw;
+    throw Error(error.code(), std::string(error.what()) + "; " +
+                                  (error.retryable() ? Caller::usual_advice : another));
+  }
+}
+
+}  // namespace
 
 Admission join_pool(const wire::Token& token, const std::string& name, const std::string& key) {
   wire::Join request;
@@ -18,8 +34,7 @@ Admission join_pool(const wire::Token& token, const std::string& name, const std
   append_frame(frame, wrap(std::move(request), 1));
 
   const TlsContext tls(TlsContext::Fingerprint{token.authority_fingerprint()});
-  TlsStream stream =
-      tls.dial(wire::STRANGER, {wire::DATAPOOL, Service::Channel::joining}, addresses_in(token));
+  TlsStream stream = dial_pool(tls, token);
   stream.write_all(frame, silence_limit, {});
 
   FrameReader incoming(limits::worker_frame);

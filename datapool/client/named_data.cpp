@@ -10,12 +10,16 @@ Error in_the_way(const fs::path& path, const std::string& why) {
 }
 
 /// False if the file is there already.
-bool must_fetch(const Blob& blob, const fs::path& path, Overwrite overwrite) {
+bool must_fetch(const transfer::Incoming& file, Overwrite overwrite) {
+  const fs::path& path = file.target;
   const fs::file_status status = fs::status(path);
   if (!fs::exists(status)) return true;
   if (!fs::is_regular_file(status))
     throw in_the_way(path, "is in the way, and is not a plain file");
-  if (fs::file_size(path) == blob.size && Blob::of_file(path) == blob) return false;
+  if (fs::file_size(path) == file.blob.size && Blob::of_file(path) == file.blob) {
+    // Replacing it loses nothing, and gives it the right mode.
+    return file.executable && (status.permissions() & fs::perms::owner_exec) == fs::perms::none;
+  }
   if (overwrite == Overwrite::yes) return true;
   throw in_the_way(path,
                    "exists with other content; choose another path, or overwrite with --force");
@@ -52,12 +56,14 @@ void get(Session& session, const std::string& name, const fs::path& target, Over
     const fs::path path = single ? top : top / file.path();
     if (file.kind() == wire::File::FOLDER) {
       folders.push_back(path);
-    } else if (const Blob blob = from_wire(file.blob()); must_fetch(blob, path, overwrite)) {
-      files.push_back({.blob = blob,
-                       .partial = folders[0] / (".p2hp-partial-" + blob.digest.hex()),
-                       .target = path,
-                       .executable = file.kind() == wire::File::EXECUTABLE});
+      continue;
     }
+    const Blob blob = from_wire(file.blob());
+    transfer::Incoming incoming{.blob = blob,
+                                .partial = folders[0] / (".p2hp-partial-" + blob.digest.hex()),
+                                .target = path,
+                                .executable = file.kind() == wire::File::EXECUTABLE};
+    if (must_fetch(incoming, overwrite)) files.push_back(std::move(incoming));
   }
   for (const fs::path& folder : folders) {
     if (fs::exists(folder) && !fs::is_directory(folder))

@@ -7,6 +7,7 @@
 
 #include "datapool/client/files.hpp"
 #include "datapool/client/private_pool.hpp"
+#include "datapool/client/session_folder.hpp"
 #include "fdtp/messages/shell.hpp"
 
 namespace p2hp::datapool {
@@ -24,6 +25,11 @@ wire::Role user_role(const Home& home, const wire::NodeSettings& settings) {
               home.folder().string() +
                   " has joined its pool, but not as a user; run `p2hp invite --role user` on the "
                   "pool's server, and `p2hp join` here with what it prints");
+}
+
+std::string private_advice(const Home& home) {
+  return "the private pool has stopped; see " + (home / "p2hp.log").string() +
+         ", and run this again";
 }
 
 std::unique_ptr<TlsContext> make_tls(const Home& home, wire::Role role) {
@@ -46,12 +52,20 @@ struct Session::State {
         patience(private_pool ? dial_limit : options.patience),
         tls(make_tls(home, role)),
         network(loop, *tls, {settings.pool().begin(), settings.pool().end()}, tell_user),
-        caller(patience, random_seed()),
+        caller(patience, random_seed(), private_pool ? private_advice(home) : Caller::usual_advice),
         shell(network, role, false, caller),
         files(*tls, role, network.pool()),
         thread([this] { loop.run(); }) {}
 
   ~State() { loop.stop(); }
+
+  /// Made on first use, so that a command that only reports works on a full disk.
+  const SessionFolder& folder() {
+    const std::scoped_lock lock(folder_mutex);
+    if (own_folder) return *own_folder;
+    if (!private_pool) SessionFolder::sweep(home);  // a private pool sweeps for itself
+    return own_folder.emplace(home);
+  }
 
   std::unique_ptr<PrivatePool> private_pool;
   Home home;
@@ -63,9 +77,10 @@ struct Session::State {
   Network network;
   Caller caller;
   Shell shell;
-  std::mutex mutex;  // for the next two
+  std::mutex files_mutex;
   FileClient files;
-  std::optional<TemporaryFolder> scratch;
+  std::mutex folder_mutex;
+  std::optional<SessionFolder> own_folder;
   std::jthread thread;
 };
 
@@ -79,9 +94,11 @@ bool Session::is_private() const {
 }
 
 const fs::path& Session::scratch() {
-  const std::scoped_lock lock(state_->mutex);
-  if (!state_->scratch) state_->scratch.emplace(state_->home.folder());
-  return state_->scratch->path();
+  return state_->folder().scratch();
+}
+
+void Session::remove_at_end(JobId job) {
+  state_->folder().add_job(job);
 }
 
 void Session::ask(wire::Role role, wire::Message request, Caller::Answered answered) {
@@ -101,7 +118,7 @@ std::future<wire::Message> Session::ask(wire::Role role, wire::Message request) 
 }
 
 void Session::persist(const std::function<void()>& transfer) {
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->files_mutex);
   for (Backoff backoff(random_seed());; std::this_thread::sleep_for(backoff.next())) {
     try {
       return transfer();

@@ -31,6 +31,9 @@ class Session {
   /// A folder on the home's disk for files in passing. It goes with the session.
   const fs::path& scratch();
 
+  /// Has a private pool remove the job once this session has ended, however it ends.
+  void remove_at_end(JobId job);
+
   /// The answer comes on the session's thread.
   void ask(wire::Role role, wire::Message request, Caller::Answered answered);
   std::future<wire::Message> ask(wire::Role role, wire::Message request);

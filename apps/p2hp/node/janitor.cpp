@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "datapool/client/private_pool.hpp"
+#include "datapool/client/session_folder.hpp"
 #include "fdtp/schema/job_spec.hpp"
 
 namespace p2hp::cli {
@@ -23,7 +24,9 @@ Janitor::Janitor(Network& network, Home home)
 
 void Janitor::look_for_users() {
   if (inspecting_) return;
-  if (::flock(users_lock_.get(), LOCK_EX | LOCK_NB) != 0) return stay();
+  const bool alone = ::flock(users_lock_.get(), LOCK_EX | LOCK_NB) == 0;
+  for (const JobId job : datapool::SessionFolder::sweep(home_)) remove(job);
+  if (!alone) return stay();
   inspecting_ = true;
   inspect_jobs({}, false);
 }
@@ -37,9 +40,7 @@ void Janitor::inspect_jobs(JobId after, bool busy) {
     const auto& jobs = answer.job_list().jobs();
     for (const wire::JobStatus& job : jobs) {
       busy = busy || (job.detached() && !has_ended(job));
-      wire::RemoveJob removal;
-      removal.set_job(job.id());
-      if (!job.detached()) caller_.ask(wire::DATAPOOL, wrap(removal), [](wire::Message&&) {});
+      if (!job.detached()) remove(JobId{job.id()});
     }
     if (!jobs.empty()) return inspect_jobs(JobId{jobs.rbegin()->id()}, busy);
     if (!busy) return loop_.stop();  // with the lock held, so that a newcomer waits for the end
@@ -47,6 +48,14 @@ void Janitor::inspect_jobs(JobId after, bool busy) {
     ::flock(users_lock_.get(), LOCK_UN);
     stay();
   });
+  shell_.advance_soon();
+}
+
+void Janitor::remove(JobId job) {
+  wire::RemoveJob removal;
+  removal.set_job(number(job));
+  // One that is refused is met again when the pool next has no user.
+  caller_.ask(wire::DATAPOOL, wrap(removal), [](wire::Message&&) {});
   shell_.advance_soon();
 }
 

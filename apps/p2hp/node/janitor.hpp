@@ -6,8 +6,8 @@
 
 namespace p2hp::cli {
 
-/// Closes a private pool. Whenever no user holds it, it removes the jobs that were not detached,
-/// and stops the event loop unless a detached one is unfinished.
+/// Tidies and closes a private pool. It removes a job that was not detached once its submitter has
+/// gone, and stops the event loop when no user holds the pool and no detached job is unfinished.
 class Janitor {
  public:
   Janitor(Network& network, Home home);
@@ -22,6 +22,7 @@ class Janitor {
 
   void look_for_users();
   void inspect_jobs(JobId after, bool busy);
+  void remove(JobId job);
   void stay();
 
   EventLoop& loop_;

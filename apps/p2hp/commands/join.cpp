@@ -66,6 +66,11 @@ int join(const std::string& text, const NodeFlags& flags) {
       decode_token(text == "-" ? read_file("/dev/stdin", limits::mebibyte) : text);
   const Home home = Home::from_environment();
   if (token.role() == wire::USER) {
+    if (flags.slots || flags.listen || flags.advertise) {
+      throw Error(ErrorCode::invalid,
+                  "this invitation is for a user, who runs no node and takes no --slots, --listen "
+                  "or --advertise; `p2hp invite` without --role makes one for a worker");
+    }
     wire::NodeSettings settings = settings_for(home, token);
     if (flags.name) check_member_name(*flags.name);
     make_private_folder(home.folder());

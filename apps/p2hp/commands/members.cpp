@@ -19,6 +19,16 @@ std::chrono::seconds parse_duration(std::string_view text) {
   return *count * unit->second;
 }
 
+datapool::Session connect_as_owner(const std::string& command) {
+  const Home home = Home::from_environment();
+  if (home.is_set_up() && find_member(home.settings(), wire::OWNER) == nullptr) {
+    throw Error(
+        ErrorCode::denied,
+        fmt::format("only the pool's owner may {0}; run `p2hp {0}` on its server", command));
+  }
+  return connect_to_real_pool();
+}
+
 }  // namespace
 
 int invite(const InviteFlags& flags) {
@@ -33,7 +43,7 @@ int invite(const InviteFlags& flags) {
   request.set_uses(flags.uses);
   request.set_lifetime_seconds(parse_duration(flags.expires).count());
   request.set_domain(flags.domain);
-  const auto directory = connect_to_real_pool().call<wire::Directory>(wire::DATAPOOL, request);
+  const auto directory = connect_as_owner("invite").call<wire::Directory>(wire::DATAPOOL, request);
 
   wire::Token token;
   *token.mutable_addresses() = directory.addresses();
@@ -48,7 +58,7 @@ int revoke(const std::string& name) {
   check_member_name(name);
   wire::Revoke request;
   request.set_name(name);
-  connect_to_real_pool().call<wire::Done>(wire::DATAPOOL, request);
+  connect_as_owner("revoke").call<wire::Done>(wire::DATAPOOL, request);
   return 0;
 }
 

@@ -25,7 +25,8 @@ class Luggage {
     if (given.empty()) throw Error(ErrorCode::invalid, "the path of an input is empty");
     const fs::path source = base_ / given;
     const fs::path whole = (fs::absolute(source) / "").lexically_normal().parent_path();
-    fs::path place = (fs::path(given) / "").lexically_normal().parent_path();
+    fs::path place = fs::path(given).lexically_normal();
+    if (!place.has_filename()) place = place.parent_path();
     if (place.is_absolute() || (!place.empty() && *place.begin() == "..")) place = whole.filename();
     if (place == ".") place.clear();
     shipment_.add(source, place);

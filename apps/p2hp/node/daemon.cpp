@@ -8,9 +8,30 @@
 #include <csignal>
 
 namespace p2hp::cli {
+namespace {
+
+/// Otherwise the home's lock could get such a number, and be lost on leaving the terminal.
+void fill_closed_standard_descriptors() {
+  Descriptor nothing = open_file("/dev/null", O_RDWR);
+  while (nothing.get() <= STDERR_FILENO) {
+    nothing.release();
+    nothing = open_file("/dev/null", O_RDWR);
+  }
+}
+
+/// A main task that starts a private pool may have blocked the signals that stop it.
+void unblock_signals() {
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
+
+}  // namespace
 
 std::optional<int> Daemon::fork() {
   ::closefrom(3);  // whoever started us may be waiting for one of these to close
+  fill_closed_standard_descriptors();
+  unblock_signals();
   std::signal(SIGCHLD, SIG_DFL);
   std::array<int, 2> ends{};
   checked(::pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe");

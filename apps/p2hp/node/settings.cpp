@@ -42,11 +42,25 @@ Address usual_address(const wire::NodeSettings& settings, bool serves_datapool) 
   return {pool_is_on_loopback(settings) ? "127.0.0.1" : "0.0.0.0", 0};
 }
 
+/// Port 0 asks for any free port. The best is the one at which the pool knows the node.
+Address with_known_port(const Address& wanted, const wire::NodeSettings& settings) {
+  if (wanted.port != 0 || settings.listen().empty()) return wanted;
+  Address known{wanted.host, Address::parse(settings.listen()).port};
+  try {
+    listen_on(known);
+  } catch (const Error&) {
+    return wanted;  // another program has taken it
+  }
+  return known;
+}
+
 }  // namespace
 
 void apply(const NodeFlags& flags, wire::NodeSettings& settings) {
   if (flags.name) check_member_name(*flags.name);
-  if (flags.listen) settings.set_listen(Address::parse(*flags.listen).text());
+  if (flags.listen) {
+    settings.set_listen(with_known_port(Address::parse(*flags.listen), settings).text());
+  }
   if (flags.advertise && flags.advertise->empty()) {
     settings.clear_advertise();
   } else if (flags.advertise) {

@@ -1,0 +1,213 @@
+#include <catch2/catch.hpp>
+#include <p2hp/main_api.hpp>
+
+#include <cstdlib>
+#include <future>
+#include <set>
+
+#include "tests/end_to_end/use/either_pool.hpp"
+#include "tests/end_to_end/use/reports.hpp"
+
+namespace p2hp::test {
+namespace {
+
+using Catch::Contains;
+
+p2hp::Pool connect_to(const Installation& user) {
+  ::setenv("P2HP_HOME", user.home().c_str(), 1);
+  return p2hp::Pool::connect(built_program("p2hp"));
+}
+
+/// By index. Throws if one comes twice.
+std::map<std::uint64_t, Result> read_all(Job& job) {
+  std::map<std::uint64_t, Result> results;
+  for (const Result& result : job.results()) {
+    if (!results.emplace(result.index, result).second) throw std::runtime_error("a repeat");
+  }
+  return results;
+}
+
+/// This process as the main task of a pool whose worker has three slots.
+class MainTask {
+ public:
+  Job open_job(JobOptions options = {}) {
+    options.program = SCRIPTED_SUBTASK;
+    return connection.open_job(options);
+  }
+
+  std::map<std::uint64_t, Result> results_of(const Words& inputs, const JobOptions& options = {}) {
+    Job job = open_job(options);
+    for (const std::string& input : inputs) job.submit(input);
+    job.close();
+    return read_all(job);
+  }
+
+  Pool pool{Words{"--slots", "3"}};
+  p2hp::Pool connection = connect_to(pool.server());
+};
+
+TEST_CASE_METHOD(MainTask, "subtask programs stay warm") {
+  CHECK(connection.slots() == 3);
+  std::set<std::string> processes;
+  const auto results = results_of(Words(2000, "process"));
+  for (const auto& [index, result] : results) processes.insert(result.output);
+  CHECK(results.size() == 2000);
+  CHECK_FALSE(processes.contains(""));
+  CHECK(processes.size() <= 3);
+}
+
+TEST_CASE_METHOD(MainTask, "an exception, a crash or an exit fails only its own subtask") {
+  Words inputs(3000, "index");
+  inputs[1000] = "throw no luck";
+  inputs[1500] = "crash";
+  inputs[2000] = "exit 0";
+  inputs[2999] = "exit 7";
+  const auto results = results_of(inputs, {.retries = GENERATE(0U, 2U)});
+  REQUIRE(results.size() == inputs.size());
+  CHECK(results.at(1000).error == "no luck");
+  CHECK_THAT(results.at(1500).error, Contains("signal 6") && Contains("last words"));
+  CHECK_THAT(results.at(2000).error, Contains("without answering"));
+  CHECK_THAT(results.at(2999).error, Contains("exit status 7"));
+  CHECK(std::ranges::count_if(results, [](const auto& entry) {
+          return entry.second.ok() && entry.second.output == std::to_string(entry.first);
+        }) == 2996);
+}
+
+TEST_CASE_METHOD(MainTask, "inputs and outputs of any size and content are whole") {
+  Words inputs;
+  for (const std::size_t size : {0, 16379, 16380, 16384, 16385, 20'000'000, 70'000, 70'000}) {
+    inputs.push_back("echo " + random_bytes(size, 4));
+  }
+  const auto results = results_of(inputs + Words{"", "print noise", "throw " + inputs.back()});
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    CAPTURE(index, results.at(index).error);
+    CHECK((results.at(index).output == inputs[index].substr(5)));
+  }
+  CHECK(results.at(8).ok());
+  CHECK(results.at(9).output == "noise");
+  CHECK_THAT(results.at(10).error, Catch::StartsWith("echo "));
+}
+
+TEST_CASE_METHOD(MainTask, "every subtask can read the job's shared data and arguments") {
+  const std::string table = random_bytes(3'000'000, 5);
+  const auto results =
+      results_of({"shared table", "shared empty", "shared other", "argument 1"},
+                 {.arguments = {"first", "a {} b"}, .shared = {{"table", table}, {"empty", ""}}});
+  CHECK((results.at(0).output == table));
+  CHECK(results.at(1).ok());
+  CHECK(results.at(1).output.empty());
+  CHECK_THAT(results.at(2).error, Contains("no shared data named \"other\""));
+  CHECK(results.at(3).output == "a {} b");
+}
+
+TEST_CASE_METHOD(MainTask, "long subtasks among tiny ones spread over the slots and hold up none") {
+  Job job = open_job();
+  for (int index = 0; index < 5000; ++index) job.submit(index / 2 == 1500 ? "hang" : "index");
+  job.close();
+  const std::string id = std::to_string(job.id());
+  CHECK(eventually([&] { return job_record(pool.server(), id).at("succeeded") == "4998"; }));
+  CHECK(eventually([&] { return worker_record(pool.server(), "server").at("running") == "2"; }));
+
+  job.cancel();
+  CHECK(read_all(job).size() == 4998);
+  CHECK(job_record(pool.server(), id).at("state") == "cancelled");
+}
+
+TEST_CASE_METHOD(MainTask, "100,000 subtasks can be submitted before any result is read") {
+  const auto results = results_of(Words(100'000, "index"));
+  CHECK(std::ranges::count_if(results, [](const auto& entry) {
+          return entry.second.output == std::to_string(entry.first);
+        }) == 100'000);
+}
+
+TEST_CASE_METHOD(MainTask, "an open job takes subtasks that depend on its results") {
+  Job job = open_job();
+  std::string word = "x";
+  for (std::uint64_t round = 0; round < 10; ++round) {
+    CHECK(job.submit("echo " + word + "x") == round);
+    word = job.next().value_or(Result()).output;
+  }
+  CHECK(word == std::string(11, 'x'));
+  job.close();
+  CHECK_FALSE(job.next());
+  CHECK_THROWS_WITH(job.submit("more"), Contains("closed"));
+  CHECK(results_of({}).empty());
+}
+
+TEST_CASE_METHOD(MainTask, "one thread submits while another reads") {
+  Job job = open_job();
+  auto submitting = std::async(std::launch::async, [&] {
+    for (int index = 0; index < 2000; ++index) {
+      job.submit("echo " + std::string(index % 100 == 0 ? 20'000 + index : 1, 'x'));
+    }
+    job.close();
+  });
+  CHECK(read_all(job).size() == 2000);
+  submitting.get();
+}
+
+TEST_CASE_METHOD(MainTask, "a main task learns that someone else has cancelled its job") {
+  Job job = open_job();
+  job.submit("hang");
+  job.close();
+  pool.server().output_of({"cancel", std::to_string(job.id())});
+  CHECK_THROWS_WITH(job.next(), Contains("was cancelled"));
+}
+
+TEST_CASE_METHOD(MainTask, "attach goes on where an earlier main task stopped") {
+  std::set<std::uint64_t> seen;
+  std::optional<Job> first = open_job();
+  const std::uint64_t id = first->id();
+  for (int index = 0; index < 100; ++index) first->submit("index");
+  while (first->position() < 40) seen.insert(first->next().value_or(Result()).index);
+  first.reset();
+
+  Job second = connect_to(pool.server()).attach(id, 40);
+  CHECK(second.submit("index") == 100);
+  second.close();
+  const auto rest = read_all(second);
+  for (const auto& [index, result] : rest) seen.insert(index);
+  CHECK(rest.size() == 61);
+  CHECK(seen.size() == 101);
+  CHECK_THROWS_WITH(connection.attach(id, 102), Contains("only 101 results"));
+  CHECK_THROWS_WITH(connection.attach(id + 1), Contains("there is no job"));
+}
+
+TEST_CASE_METHOD(MainTask, "a program that is missing or never serves is named as the cause") {
+  CHECK_THROWS_WITH(connection.open_job({.program = "./missing"}), Contains("./missing"));
+  Job job = connection.open_job({.program = "/bin/true"});
+  job.submit("anything");
+  CHECK_THAT(job.next().value_or(Result()).error, Contains("must call p2hp::serve"));
+  check_error(run({{SCRIPTED_SUBTASK}}), 2, "this is a subtask program");
+}
+
+TEST_CASE_METHOD(EitherPool, "ComLib keeps the same data as the data commands") {
+  Datapool data = connect_to(user).data();
+  const std::string bytes = random_bytes(2'000'000, 6);
+  data.put("bytes", bytes);
+  CHECK((data.get("bytes") == bytes));
+  user.output_of({"data", "get", "bytes", "folder/file"});
+  CHECK((read_file(folder / "folder/file") == bytes));
+
+  data.put_path("folder", folder / "folder");
+  data.get_path("folder", folder / "copy");
+  CHECK((read_file(folder / "copy/file") == bytes));
+  CHECK_THROWS_WITH(data.get("folder"), Contains("is a folder"));
+
+  data.remove("bytes");
+  CHECK_THROWS_WITH(data.get("bytes"), Contains("nothing named"));
+  const std::vector<Datapool::Entry> entries = data.list();
+  REQUIRE(entries.size() == 1);
+  CHECK(entries[0].name == "folder");
+  CHECK(entries[0].is_folder);
+  CHECK(entries[0].bytes == bytes.size());
+}
+
+TEST_CASE("connect throws if the home's pool is down") {
+  Pool pool;
+  pool.server().output_of({"down"});
+  CHECK_THROWS_WITH(connect_to(pool.server()), Contains("is the pool running?"));
+}
+
+}  // namespace
+}  // namespace p2hp::test

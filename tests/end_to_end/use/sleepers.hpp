@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "tests/fixtures/pool.hpp"
+
+namespace p2hp::test {
+
+/// Tasks that sleep, and that can be seen from outside their sandbox while they do.
+class Sleepers {
+ public:
+  Sleepers();
+
+  /// What follows the flags of `p2hp run --array`. Each task sleeps, then prints its number.
+  Words command(const std::string& seconds = "1000") const;
+
+  bool is_running(int task) const;
+
+  /// Each waits for it, and says whether it happened.
+  bool starts(int task) const;
+  bool ends(int task) const;
+
+ private:
+  std::string mark_;
+};
+
+/// Whether a process on this PC has exactly this argument.
+bool any_process_has_argument(const std::string& argument);
+
+}  // namespace p2hp::test

@@ -111,7 +111,10 @@ LinkId Network::dial_over_tls(Port& from, wire::Role role, const Addresses& addr
                 if (const auto waiting = weak.lock()) waiting->start(std::move(*stream));
               });
         } catch (const Error& error) {
-          loop_.post([=, this] { lose(id, error); });
+          // Copies of an Error share their text in a way that ThreadSanitizer takes for a race.
+          loop_.post([this, id, code = error.code(), text = std::string(error.what())] {
+            lose(id, {code, text});
+          });
         }
         loop_.post([=, this] { diallers_.erase(id); });
       });

@@ -99,9 +99,11 @@ std::vector<Move> plan_recalls(const Jobs& jobs, const Slots& slots) {
   const std::vector<Load> loads = loads_of(jobs, slots);
   std::uint64_t all_slots = 0;
   std::uint64_t idle_slots = 0;
+  std::uint64_t giving_slots = 0;
   for (const Load& load : loads) {
     all_slots += load.slots;
     idle_slots += load.idle();
+    if (load.tasks > load.slots) giving_slots += load.slots;
   }
   std::vector<Move> moves;
   for (const Load& load : loads) {
@@ -109,7 +111,8 @@ std::vector<Move> plan_recalls(const Jobs& jobs, const Slots& slots) {
     const std::uint64_t takers = load.slots == 0 ? all_slots : idle_slots;
     if (takers == 0 || load.tasks <= load.slots) continue;
     std::uint64_t wanted =
-        std::min(load.tasks - load.slots, share_of(load.tasks, takers, takers + load.slots));
+        std::min(load.tasks - load.slots,
+                 share_of(load.tasks, takers, takers + (load.slots == 0 ? 0 : giving_slots)));
     for (auto job = jobs.rbegin(); job != jobs.rend() && wanted > 0; ++job) {
       const std::uint64_t count = std::min(wanted, held_by(job->second, load.dispatcher));
       if (count > 0) moves.push_back({load.dispatcher, job->first, count});

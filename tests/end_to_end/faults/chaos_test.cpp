@@ -81,12 +81,14 @@ class Chaos {
     const std::size_t earlier_jobs = lan.successes().size();
     Process client(lan.user().command(main_task));
     REQUIRE(eventually([&] { return lan.successes().size() > earlier_jobs; }));
+    std::vector<Fault> recent;
     while (is_alive(client.id()) && !(coming_.empty() && outages_.empty())) {
       end_outages(clock_.seconds());
-      const std::optional<Fault> fault = begin_outage();
-      if (fault && is_alive(client.id())) inside_job_.insert(*fault);
+      if (const std::optional<Fault> fault = begin_outage()) recent.push_back(*fault);
       std::this_thread::sleep_for(dice_.between(100ms, 900ms));
-      if (++steps_ % 3 == 0) await_progress(client);
+      if (recent.size() < 3) continue;
+      if (job_goes_on(client)) inside_job_.insert(recent.begin(), recent.end());
+      recent.clear();
     }
     end_outages(INFINITY);
     const Finished finished = client.wait();
@@ -94,22 +96,25 @@ class Chaos {
     return finished;
   }
 
-  /// Without this most faults would befall a pool that earlier ones have brought to a halt.
-  void await_progress(const Process& client) {
+  /// Waits for a new result, which proves that the faults so far fell inside the job, and keeps the
+  /// next ones from befalling a pool that stands still. False if the main task ends first.
+  bool job_goes_on(const Process& client) {
+    bool has_grown = false;
     std::optional<int> before;
     const auto has_progressed = [&] {
       end_outages(clock_.seconds());
       if (!is_alive(client.id())) return true;
       if (outages_.contains(&lan.server()) || lan.user().p2hp({"jobs"}).status != 0) return false;
       const int now = lan.successes().back();
-      if (now > before.value_or(now)) return true;
+      if (now > before.value_or(now)) return has_grown = true;
       REQUIRE(now >= before.value_or(now));
       before = now;
       std::this_thread::sleep_for(200ms);
       return false;
     };
     REQUIRE(eventually(has_progressed, 90s));
-    clock_.report("the job went on from " + std::to_string(before.value_or(0)) + " results");
+    if (has_grown) clock_.report("the job went on from " + std::to_string(*before) + " results");
+    return has_grown;
   }
 
   /// The next fault that has a victim which is well.
@@ -164,7 +169,6 @@ class Chaos {
   }
 
   Dice dice_;
-  int steps_ = 0;
   Stopwatch clock_;
   std::deque<Fault> coming_;
   std::map<Host*, Outage> outages_;
@@ -176,7 +180,7 @@ std::string many_proteins() {
 #ifdef P2HP_SANITIZED
   const std::string copies = "a";  // which takes as long there
 #else
-  const std::string copies = "abc";
+  const std::string copies = "abcd";
 #endif
   std::string fasta;
   for (const char copy : copies) {

@@ -68,6 +68,32 @@ TEST_CASE_METHOD(TwoDomains, "a lost dispatcher's workers move within 15 s, with
   REQUIRE(job.runs_seen() == 2);
 }
 
+TEST_CASE_METHOD(TwoDomains, "a worker that notices a frozen dispatcher last still keeps its task",
+                 "[dispatchers]") {
+  const Host& worker = lan.add_worker("worker", 2, "east");
+  HeldTasks cancelled(lan, 1);
+  cancelled.await_run_on(worker);
+  HeldTasks job(lan, 1);
+  const Run run = job.await_run_on(worker);
+  lan.add_worker("idle", 1, "west");
+
+  // The monitor last hears of the east almost a heartbeat before the worker does.
+  lan.add_worker("news", 1, "east");
+  std::this_thread::sleep_for(1800ms);
+  lan.user().output_of({"cancel", "1"});
+  REQUIRE(eventually([&] { return cancelled.runs().empty(); }));
+  east.freeze();
+
+  const Stopwatch stopwatch;
+  REQUIRE(eventually([&] { return worker.has_logged("attached to the dispatcher west"); }));
+  stopwatch.report("the last worker to notice moved");
+  REQUIRE_FALSE(lan.server().has_logged("fences"));
+  REQUIRE(east_gets_fenced());
+  stopwatch.report("its dispatcher was fenced");
+  REQUIRE(job.finish_all().out == run.output);
+  REQUIRE(job.runs_seen() == 1);
+}
+
 TEST_CASE_METHOD(TwoDomains, "an old dispatcher that wakes up changes no result", "[dispatchers]") {
   const Host& old_worker = lan.add_worker("old", 1, "east");
   HeldTasks job(lan, 2);

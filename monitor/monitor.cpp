@@ -256,8 +256,8 @@ Instant Monitor::fence_the_absent(Instant now, Outbox& out) {
   std::erase_if(domains_, [&](const auto& entry) {
     const auto& [name, domain] = entry;
     if (domain.link != LinkId::none) return false;
-    if (now < domain.absent_since + reporting_grace) {
-      due = std::min(due, domain.absent_since + reporting_grace);
+    if (now < domain.absent_since + fencing_grace) {
+      due = std::min(due, domain.absent_since + fencing_grace);
       return false;
     }
     out.note("fences the dispatcher " + name + " and frees its tasks");

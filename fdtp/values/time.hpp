@@ -25,8 +25,12 @@ inline constexpr Duration silence_limit = 6s;
 /// How long a peer may take to answer a dial.
 inline constexpr Duration dial_limit = 3s;
 
-/// How long the tasks of a lost or restarted dispatcher wait for its workers to report them.
+/// How long the tasks of a restarted dispatcher wait for its workers to report them.
 inline constexpr Duration reporting_grace = 5s;
+
+/// The same for a lost dispatcher. Its workers may notice a heartbeat later than the monitor, and
+/// dial it once more before they move.
+inline constexpr Duration fencing_grace = heartbeat_interval + dial_limit + 2s;
 
 inline std::uint64_t microseconds_in(Duration duration) {
   return std::chrono::duration_cast<std::chrono::microseconds>(duration).count();

@@ -139,7 +139,7 @@ class Chaos {
     if (kind == "freeze") victim.freeze();
     if (kind == "partition") lan.cut_off({&victim});
     // Some end before anyone can notice; others outlast time-outs and fences.
-    const int seconds = dice_.between(0, 2) > 0 ? dice_.between(0, 2) : dice_.between(6, 13);
+    const int seconds = dice_.between(0, 2) > 0 ? dice_.between(0, 2) : dice_.between(6, 15);
     outages_[&victim] = {kind, clock_.seconds() + seconds};
     clock_.report(kind + " of " + victim.name() + " for " + std::to_string(seconds) + " s");
   }

@@ -79,7 +79,7 @@ TEST_CASE_METHOD(TwoDomains, "a worker that notices a frozen dispatcher last sti
 
   // The monitor last hears of the east almost a heartbeat before the worker does.
   lan.add_worker("news", 1, "east");
-  std::this_thread::sleep_for(1800ms);
+  std::this_thread::sleep_for(1700ms);
   lan.user().output_of({"cancel", "1"});
   REQUIRE(eventually([&] { return cancelled.runs().empty(); }));
   east.freeze();

@@ -133,7 +133,7 @@ TEST_CASE("R8: a laptop with a whole pool on it sleeps and wakes without a time-
 
   job.client().signal(SIGSTOP);
   for (const Host& host : lan.hosts()) host.freeze();
-  std::this_thread::sleep_for(13s);  // longer than it takes to fence a silent dispatcher
+  std::this_thread::sleep_for(15s);  // longer than it takes to fence a silent dispatcher
   for (const Host& host : lan.hosts()) host.thaw();
   job.client().signal(SIGCONT);
   require_undisturbed(lan, job, 2);

@@ -70,8 +70,8 @@ class Chaos {
     for (int pack = 0; pack < 2; ++pack) {
       std::vector<Fault> faults = all_faults();
       std::ranges::shuffle(faults, dice_.engine());
-      std::ranges::stable_partition(
-          faults, [&](const Fault& fault) { return !inside_job_.contains(fault); });
+      std::ranges::partition(faults,
+                             [&](const Fault& fault) { return !inside_job_.contains(fault); });
       coming_.insert(coming_.end(), faults.begin(), faults.end());
     }
   }
@@ -91,7 +91,7 @@ class Chaos {
       recent.clear();
     }
     end_outages(INFINITY);
-    const Finished finished = client.wait();
+    Finished finished = client.wait();
     clock_.report("the job ended");
     return finished;
   }
@@ -125,7 +125,7 @@ class Chaos {
         if (host.role() == next->role && !outages_.contains(&host)) victims.push_back(&host);
       }
       if (victims.empty()) continue;
-      const Fault fault = *next;
+      Fault fault = std::move(*next);
       coming_.erase(next);
       strike(*victims[dice_.between(0, int(victims.size()) - 1)], fault.kind);
       return fault;

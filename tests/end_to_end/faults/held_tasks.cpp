@@ -36,7 +36,7 @@ std::vector<Run> HeldTasks::runs() {
       runs.push_back({std::stoi(task), &host, process, task + " " + words[3].substr(2) + "\n"});
     }
   }
-  std::ranges::stable_sort(runs, {}, &Run::task);
+  std::ranges::sort(runs, {}, &Run::task);
   return runs;
 }
 

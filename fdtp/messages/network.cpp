@@ -39,7 +39,7 @@ void Network::Port::send(LinkId link, wire::Message&& message) {
 }
 
 void Network::Port::close(LinkId link, const std::optional<Error>& reason) {
-  const std::optional<End> end = network_.forget(link);
+  const std::optional<End> end = network_.forget(link, reason);
   if (!end) return;
   if (end->connection) return end->connection->close(reason);
   network_.loop_.post([&network = network_, twin = end->twin, reason] {
@@ -154,7 +154,7 @@ void Network::arrive(LinkId id, wire::Message&& message) {
 }
 
 void Network::lose(LinkId id, const Error& why) {
-  const std::optional<End> end = forget(id);
+  const std::optional<End> end = forget(id, why);
   if (!end) return;
   if (end->connection) end->connection->close(std::nullopt);
   const Peer& peer = end->link.peer;
@@ -168,9 +168,12 @@ void Network::lose(LinkId id, const Error& why) {
   }
 }
 
-std::optional<Network::End> Network::forget(LinkId id) {
+std::optional<Network::End> Network::forget(LinkId id, const std::optional<Error>& why) {
   auto end = ends_.extract(id);
   if (end.empty()) return std::nullopt;
+  if (why && why->code() == ErrorCode::denied && end.mapped().link.peer.role == wire::DATAPOOL) {
+    refusal_ = why;
+  }
   if (end.mapped().connection) closing_.push_back(end.mapped().connection);
   if (const auto dialler = diallers_.find(id); dialler != diallers_.end()) {
     dialler->second.request_stop();

@@ -57,6 +57,9 @@ class Network {
   /// Hands the role's data channels over, after their handshake.
   void serve_data(wire::Role role, std::function<void(TlsStream)> take);
 
+  /// Why the Datapool last refused one of this process's certificates, if it has.
+  const std::optional<Error>& refusal() const { return refusal_; }
+
   EventLoop& loop() const { return loop_; }
   const TlsContext& tls() const { return tls_; }
   const Addresses& pool() const { return pool_; }
@@ -77,7 +80,7 @@ class Network {
   void route(LinkId id, const TlsStream& stream);
   void arrive(LinkId id, wire::Message&& message);
   void lose(LinkId id, const Error& why);
-  std::optional<End> forget(LinkId id);
+  std::optional<End> forget(LinkId id, const std::optional<Error>& why = std::nullopt);
   void tick();
 
   EventLoop& loop_;
@@ -87,6 +90,7 @@ class Network {
   std::map<std::string, Port*> ports_;  // by protocol
   std::map<std::string, std::function<void(TlsStream)>> data_servers_;
   std::uint64_t last_link_ = 0;
+  std::optional<Error> refusal_;
   std::unordered_map<LinkId, End> ends_;
   std::vector<std::shared_ptr<Connection>> closing_;
   std::deque<std::pair<LinkId, wire::Message>> in_memory_;

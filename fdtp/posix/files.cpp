@@ -1,6 +1,7 @@
 #include "fdtp/posix/files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -50,6 +51,13 @@ void sync_folder(const fs::path& folder) {
 void make_private_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
+  struct stat found{};
+  if (!error && ::stat(folder.c_str(), &found) == 0 &&
+      ((found.st_mode & S_ISVTX) != 0 || found.st_uid != ::geteuid())) {
+    throw Error(ErrorCode::invalid,
+                folder.string() +
+                    " is shared, or belongs to another user; P2HP needs a folder of your own");
+  }
   if (!error) fs::permissions(folder, fs::perms::owner_all, error);
   if (error) {
     throw Error(ErrorCode::failed, "cannot create " + folder.string() + ": " + error.message());

@@ -132,6 +132,7 @@ void serve(const Home& home, NodePlan& plan, const Log& log,
 
   const Instant deadline = Clock::now() + longest_start;
   EventLoop::Timer readiness(loop, [&] {
+    if (network.refusal()) throw Error(*network.refusal());
     if (!roles.are_ready() && Clock::now() < deadline) return readiness.ring_by(Clock::now() + 1ms);
     on_started(roles.are_ready(), roles.describe());
   });

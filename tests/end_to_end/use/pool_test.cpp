@@ -232,7 +232,7 @@ TEST_CASE("a join can be repeated, and a name that is taken is varied") {
 TEST_CASE("a revoked member is shut out, and only the owner invites and revokes") {
   Pool pool({"--slots", "1"});
   const Installation& server = pool.server();
-  const Installation& worker = pool.join("worker", "pc1");
+  Installation& worker = pool.join("worker", "pc1");
   const Installation& ada = pool.join("user", "ada");
   check_error(ada.p2hp({"invite"}), 1, "only the pool's owner");
   check_error(ada.p2hp({"revoke", "pc1"}), 1, "only the pool's owner");
@@ -245,7 +245,24 @@ TEST_CASE("a revoked member is shut out, and only the owner invites and revokes"
   server.output_of({"revoke", "pc1"});
   CHECK(eventually([&] { return worker.node().err().find("revoked") != std::string::npos; }));
   CHECK(eventually([&] { return column(server, {"workers"}, "name") == Words{"server"}; }));
+  worker.kill_node();
+  check_error(worker.p2hp({"up", "--detach"}), 1, "revoked");
   check_pool_works(server);
+}
+
+TEST_CASE("a folder that others share is not taken for a home") {
+  const TemporaryFolder shared;
+  const fs::perms for_all = fs::perms::all | fs::perms::sticky_bit;
+  fs::permissions(shared.path(), for_all);
+  const Installation user(shared.path(), shared.path());
+  check_error(user.p2hp({"jobs"}), 2, "a folder of your own");
+  CHECK(fs::status(shared.path()).permissions() == for_all);
+}
+
+TEST_CASE("a report that cannot be written is an error") {
+  Pool pool;
+  const Words to_full_disk = {"sh", "-c", "\"$0\" invite >/dev/full", built_program("p2hp")};
+  check_error(run(pool.server().command(to_full_disk)), 1, "cannot write");
 }
 
 TEST_CASE("users do not see each other's jobs or data") {

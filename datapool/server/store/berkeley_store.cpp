@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <vector>
 
 #include "fdtp/values/limits.hpp"
@@ -20,8 +21,10 @@ constexpr std::uint64_t least_log_file_bytes = 256 * limits::kibibyte;
 /// ballast must make room for.
 constexpr std::uint32_t checkpoint_kibibytes = 16 * 1024;
 
-/// Compaction logs the pages that it moves, so it goes in steps of about this size.
-constexpr std::uint64_t compaction_step_bytes = 128 * limits::kibibyte;
+constexpr std::uint32_t page_bytes = 16 * limits::kibibyte;
+
+/// Reclaiming reads the whole database, so it is not done for less than this.
+constexpr std::uint64_t least_reclaimed_bytes = 128 * limits::kibibyte;
 
 DBT entry(std::string_view bytes) {
   DBT entry{};
@@ -36,13 +39,13 @@ std::string_view bytes_of(const DBT& entry) {
 
 class BerkeleyStore final : public Store {
  public:
-  BerkeleyStore(const fs::path& folder, const DiskReserve& reserve) : reserve_(reserve) {
+  BerkeleyStore(const fs::path& folder, DiskReserve& reserve) : reserve_(reserve) {
     make_private_folder(folder);
     const bool fresh = !fs::exists(folder / file_name);
     open_environment(folder);
     open_database();
     reserve_.refill_ballast();
-    if (reserve_.room() == 0) erased_bytes_ = compaction_step_bytes;  // by an earlier run, perhaps
+    if (reserve_.room() == 0) erased_bytes_ = least_reclaimed_bytes;  // by an earlier run, perhaps
     if (!fresh) return;
     check(environment_->log_flush(environment_.get(), nullptr));
     sync_folder(folder);
@@ -81,9 +84,12 @@ class BerkeleyStore final : public Store {
     const std::uint64_t room = reserve_.room();
     checkpoint_if_due(room);
     if (room > 0) reserve_.refill_ballast();
-    // Erased pages are used again for records, but the disk gets them back only by compaction.
+    if (pages_when_reclaimed_ && count_pages(DB_FAST_STAT).all > *pages_when_reclaimed_) {
+      pages_when_reclaimed_.reset();  // the file grows only once no page is free
+      reserve_.set_reusable(0);
+    }
     const bool still_erasing = std::exchange(erasing_, false);
-    if (!still_erasing && erased_bytes_ >= std::max(room, compaction_step_bytes)) compact();
+    if (!still_erasing && erased_bytes_ >= std::max(room, least_reclaimed_bytes)) reclaim();
   }
 
   std::optional<std::string> get(std::string_view key) override {
@@ -128,6 +134,11 @@ class BerkeleyStore final : public Store {
   }
 
  private:
+  struct Pages {
+    std::uint64_t all;
+    std::uint64_t free;
+  };
+
   static constexpr const char* file_name = "records.db";
 
   void open_environment(const fs::path& folder) {
@@ -153,7 +164,7 @@ class BerkeleyStore final : public Store {
     check(db_create(&database, environment_.get(), 0));
     database_.reset(database);
     check(database->set_flags(database, DB_CHKSUM));
-    check(database->set_pagesize(database, 16 * limits::kibibyte));
+    check(database->set_pagesize(database, page_bytes));
     check(database->open(database, nullptr, file_name, nullptr, DB_BTREE,
                          DB_CREATE | DB_AUTO_COMMIT, 0600));
   }
@@ -175,32 +186,27 @@ class BerkeleyStore final : public Store {
     check(environment_->txn_checkpoint(environment_.get(), volume, 0, 0));
   }
 
-  /// Moves the records to the front of the file, and cuts off the rest.
-  void compact() {
+  /// Cuts free pages off the end of the file, and has the others count as room.
+  void reclaim() {
+    require_room();
     erased_bytes_ = 0;
-    std::string from;
-    do {
-      require_room();
-      const std::string to = end_of_step(from);
-      DBT start = entry(from);
-      DBT stop = entry(to);
-      check(database_->compact(database_.get(), nullptr, from.empty() ? nullptr : &start,
-                               to.empty() ? nullptr : &stop, nullptr, DB_FREE_SPACE, nullptr));
-      checkpoint_if_due(reserve_.room());
-      from = to;
-    } while (!from.empty());
+    const Pages before = count_pages(0);
+    // Moving pages to the front logs them all at once, which only a few may do on a full disk.
+    const bool few_in_use = (before.all - before.free) * page_bytes <= reserve_.slice();
+    check(database_->compact(database_.get(), nullptr, nullptr, nullptr, nullptr,
+                             few_in_use ? DB_FREE_SPACE : DB_FREELIST_ONLY, nullptr));
+    check(environment_->txn_checkpoint(environment_.get(), 0, 0, 0));
+    const Pages after = count_pages(0);
+    reserve_.set_reusable(after.free * page_bytes);
+    pages_when_reclaimed_ = after.all;
   }
 
-  /// Empty if the step reaches the last record.
-  std::string end_of_step(const std::string& from) {
-    std::string end;
-    std::uint64_t bytes = 0;
-    scan("", from, [&](std::string_view key, std::string_view value) {
-      if (bytes >= compaction_step_bytes) end = key;
-      bytes += key.size() + value.size();
-      return end.empty();
-    });
-    return end;
+  /// With `DB_FAST_STAT` the free ones are not counted.
+  Pages count_pages(std::uint32_t flags) {
+    DB_BTREE_STAT* counts = nullptr;
+    check(database_->stat(database_.get(), nullptr, static_cast<void*>(&counts), flags));
+    const std::unique_ptr<void, void (*)(void*)> owned(counts, std::free);
+    return {counts->bt_pagecnt, counts->bt_free};
   }
 
   DB_TXN* innermost() const { return transactions_.empty() ? nullptr : transactions_.back(); }
@@ -221,11 +227,12 @@ class BerkeleyStore final : public Store {
                        disk_full);
   }
 
-  const DiskReserve& reserve_;
+  DiskReserve& reserve_;
   bool has_room_ = false;  // for the outermost transaction
   bool unsynced_ = false;
   bool erasing_ = false;
-  std::uint64_t erased_bytes_ = 0;  // since the last compaction
+  std::uint64_t erased_bytes_ = 0;  // and not yet reclaimed
+  std::optional<std::uint64_t> pages_when_reclaimed_;
   std::string last_complaint_;
   std::unique_ptr<DB_ENV, void (*)(DB_ENV*)> environment_{
       nullptr, [](DB_ENV* environment) { environment->close(environment, 0); }};
@@ -236,7 +243,7 @@ class BerkeleyStore final : public Store {
 
 }  // namespace
 
-std::unique_ptr<Store> open_berkeley_store(const fs::path& folder, const DiskReserve& reserve) {
+std::unique_ptr<Store> open_berkeley_store(const fs::path& folder, DiskReserve& reserve) {
   return std::make_unique<BerkeleyStore>(folder, reserve);
 }
 

@@ -13,8 +13,11 @@ class DiskReserve {
   /// On a disk that is nearly full it gives all the ballast up, since recovery needs room.
   explicit DiskReserve(const fs::path& folder);
 
-  /// How much new data may be taken. For any thread.
+  /// How much new data may be taken.
   std::uint64_t room() const;
+
+  /// Free pages inside the database count as room, in place of up to half of what is kept free.
+  void set_reusable(std::uint64_t bytes) { reusable_ = bytes; }
 
   /// Whether there is less room than the ballast takes.
   bool is_short() const { return room() < ballast_size_; }
@@ -37,6 +40,7 @@ class DiskReserve {
   fs::path ballast_;
   std::uint64_t ballast_size_;
   std::uint64_t kept_free_;
+  std::uint64_t reusable_ = 0;
 };
 
 }  // namespace p2hp::datapool

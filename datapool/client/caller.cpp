@@ -31,11 +31,16 @@ void Caller::on_message(Instant, const Link& from, wire::Message&& message, Outb
   pool_has_answered_ = true;
   if (message.call() == locate_call && message.has_failure()) throw unexpected(message);
   if (std::exchange(has_complained_, false)) out.note("the pool answers again");
-  if (message.has_directory() && monitor_.uplink.follow_leader(message.directory(), out)) {
-    monitor_.last_sent = 0;
-  }
+  if (message.has_directory()) follow(message.directory(), out);
   if (const auto call = line.calls.extract(message.call()))
     call.mapped().answered(std::move(message));
+}
+
+void Caller::follow(const wire::Directory& directory, Outbox& out) {
+  if (monitor_.uplink.follow_leader(directory, out)) monitor_.last_sent = 0;
+  if (directory.disk_full() && !std::exchange(told_of_full_disk_, true)) {
+    out.note("the Datapool's disk is full; results wait until there is room on the pool's server");
+  }
 }
 
 void Caller::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) {

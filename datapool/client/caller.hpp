@@ -43,6 +43,7 @@ class Caller : public Core {
     std::optional<Error> trouble{};
   };
 
+  void follow(const wire::Directory& directory, Outbox& out);
   Instant serve(Instant now, Line& line, Outbox& out);
   Instant explain_lack_of_monitor(Instant now, Outbox& out);
   static void give_up(Line& line, const Error& why);
@@ -54,6 +55,7 @@ class Caller : public Core {
   std::uint64_t last_call_ = 0;
   bool pool_has_answered_ = false;
   bool has_complained_ = false;
+  bool told_of_full_disk_ = false;
   bool has_missed_monitor_ = false;
 };
 

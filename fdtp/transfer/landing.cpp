@@ -103,7 +103,8 @@ void Landing::finish() {
 void Landing::reject(Entry& entry) {
   ::unlink(entry.file.partial.c_str());
   throw Error(ErrorCode::corrupt, "the bytes received for " + entry.file.blob.digest.hex() +
-                                      " do not match that digest");
+                                      " do not match that digest, so their source is damaged or "
+                                      "has changed; put the same content again");
 }
 
 void Landing::sync(const std::vector<fs::path>& paths) const {

@@ -58,11 +58,14 @@ void HeldJob::add(wire::Assign&& assignment, std::uint64_t order) {
 
 Instant HeldJob::move_files(Instant now, Pc& pc) {
   if (!unfetched_.empty() && fetch_.is_due(now)) {
+    // The job's files go alone, and after a failure so does each input: then damage fails only
+    // the tasks that need the damaged blob.
+    const std::size_t most = !files_here_ ? 0 : fetch_.failures > 0 ? 1 : blobs_per_transfer;
     std::vector<TaskBlob> inputs;
-    while (!unfetched_.empty() && inputs.size() < blobs_per_transfer) {
+    while (!unfetched_.empty() && inputs.size() < most) {
       const wire::Task& task = fetching_.emplace_back(std::move(unfetched_.front())).task;
       unfetched_.pop_front();
-      if (task.has_large_input()) inputs.push_back({task.index(), from_wire(task.large_input())});
+      inputs.push_back({task.index(), from_wire(task.large_input())});
     }
     fetch_.under_way = true;
     pc.fetch(stay_, description_, std::move(inputs));
@@ -83,10 +86,13 @@ Instant HeldJob::move_files(Instant now, Pc& pc) {
 
 bool HeldJob::on_fetched(Instant now, const std::optional<Error>& failure) {
   fetch_.end(now, !failure);
-  std::vector<Queued> tasks = std::exchange(fetching_, {});
+  std::deque<Queued> tasks = std::exchange(files_here_ ? fetching_ : unfetched_, {});
   if (!failure) {
+    for (Queued& queued : tasks) {
+      const bool runnable = files_here_ || !queued.task.has_large_input();
+      (runnable ? queue_ : unfetched_).push_back(std::move(queued));
+    }
     files_here_ = true;
-    std::ranges::move(tasks, std::back_inserter(queue_));
     return true;
   }
   // One bad transfer may be chance. Data that is bad twice is the task's trouble, not this PC's.

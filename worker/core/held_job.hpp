@@ -82,7 +82,7 @@ class HeldJob {
   bool files_here_ = false;
 
   std::deque<Queued> unfetched_;
-  std::vector<Queued> fetching_;
+  std::deque<Queued> fetching_;
   std::deque<Queued> queue_;
   std::deque<wire::Result> uploads_;
   std::deque<wire::Result> results_;

@@ -75,6 +75,8 @@ void Ledger::run_batch(Outbox& out) {
   for (Request& request : batch) handle(std::move(request), out);
   wake_waiting(out);
   tell_leader();
+  const bool disk_full = books_.host.room() == 0;
+  if (std::exchange(disk_full_, disk_full) != disk_full) directory_.announce_change();
   if (!directory_.take_change()) return;
   const wire::Directory notice = directory();
   for (const auto& [link, member] : subscribers_) {
@@ -85,6 +87,7 @@ void Ledger::run_batch(Outbox& out) {
 
 wire::Directory Ledger::directory() {
   wire::Directory directory = directory_.describe();
+  directory.set_disk_full(disk_full_);
   for (std::string& name : members::revoked_names(books_)) directory.add_revoked(std::move(name));
   return directory;
 }

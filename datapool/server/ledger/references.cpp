@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::chrono::seconds pin_lifetime = 72h;
 constexpr std::chrono::seconds pin_lifetime_on_full_disk = 1h;
-constexpr std::size_t garbage_per_sweep = 500;
+constexpr std::size_t garbage_per_sweep = 50;  // other requests wait for each sweep
 
 /// What a file takes on the disk beyond its bytes, at most.
 constexpr std::uint64_t file_overhead = 4096;

@@ -139,8 +139,11 @@ TEST_CASE_METHOD(PoolOnSmallDisk, "R1: the server outlives another program that 
     CHECK(serves(1));
     CHECK(user.p2hp({"data", "get", "2", "fetched"}).status == 2);
   }
+  const auto waiter = user.start_p2hp({"wait", small});
+  CHECK(eventually([&] { return waiter->err().find("results wait") != std::string::npos; }));
   disk.free();
-  for (const std::string& job : {small, large}) user.output_of({"wait", job});
+  CHECK(waiter->wait().status == 0);
+  user.output_of({"wait", large});
   CHECK(user.p2hp({"get", small}).out.size() == 300);
   CHECK(user.p2hp({"get", large}).out.size() == 300'000);
   CHECK(put(3).status == 0);

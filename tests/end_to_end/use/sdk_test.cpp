@@ -56,6 +56,24 @@ TEST_CASE_METHOD(MainTask, "subtask programs stay warm") {
   CHECK(processes.size() <= 3);
 }
 
+TEST_CASE("a damaged large input fails only its own subtask") {
+  Pool pool;
+  Job job = connect_to(pool.server()).open_job({.program = SCRIPTED_SUBTASK});
+  constexpr std::size_t damaged_size = 100'020;
+  for (std::size_t size = 100'000; size < 100'040; ++size)
+    job.submit("index " + std::string(size - 6, 'x'));
+  job.close();
+  for (const fs::directory_entry& blob :
+       fs::directory_iterator(pool.server().home() / "datapool/blobs")) {
+    if (blob.file_size() == damaged_size) write_file(blob, random_bytes(damaged_size, 1));
+  }
+  pool.join("worker", "pc1");
+  const auto results = read_all(job);
+  REQUIRE(results.size() == 40);
+  for (const auto& [index, result] : results) CHECK(result.ok() == (index != 20));
+  CHECK_THAT(results.at(20).error, Contains("damaged"));
+}
+
 TEST_CASE_METHOD(MainTask, "an exception, a crash or an exit fails only its own subtask") {
   Words inputs(3000, "index");
   inputs[1000] = "throw no luck";

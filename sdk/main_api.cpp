@@ -46,7 +46,7 @@ struct Job::State {
 bool Job::State::read_more() {
   if (undelivered.empty()) {
     // A result that was never submitted must not be waited for.
-    while (!reader.is_ready(100ms)) {
+    while (!reader.is_ready()) {
       if (!cancelled_here) sender->check();
     }
     page = reader.read();

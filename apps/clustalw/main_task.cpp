@@ -42,6 +42,7 @@ PairTable<std::uint32_t> align_on_pool(std::span<const Sequence> sequences, Sequ
   Collector collector(sequences, plan);
   for (const Result& result : job.results()) {
     if (!result.ok()) {
+      job.cancel();
       throw Error(ErrorCode::failed, fmt::format("subtask {} of job {} failed: {}", result.index,
                                                  job.id(), result.error));
     }

@@ -32,8 +32,11 @@ wire::JobStatus status(Session& session, JobId job) {
 
 wire::JobStatus wait_for_end(Session& session, JobId job) {
   wire::GetJob request;
+  request.set_job(number(job));
   request.set_wait_for_end(true);
-  return ask_about<wire::JobStatus>(session, job, request);
+  std::future<wire::Message> answer = session.ask(wire::DATAPOOL, wrap(request));
+  while (!session.await_work(answer)) continue;
+  return unwrap<wire::JobStatus>(answer.get());
 }
 
 wire::JobStatus cancel(Session& session, JobId job) {

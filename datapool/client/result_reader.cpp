@@ -16,13 +16,13 @@ void ResultReader::ask() {
   next_page_ = session_.ask(wire::DATAPOOL, wrap(request));
 }
 
-bool ResultReader::is_ready(Duration limit) {
+bool ResultReader::is_ready() {
   ask();
-  return !next_page_.valid() || next_page_.wait_for(limit) == std::future_status::ready;
+  return !next_page_.valid() || session_.await_work(next_page_);
 }
 
 std::vector<wire::Result> ResultReader::read() {
-  ask();
+  while (!is_ready()) continue;
   if (!next_page_.valid()) return {};
   auto page = unwrap<wire::ResultPage>(next_page_.get());
   status_ = page.status();

@@ -15,8 +15,8 @@ class ResultReader {
   /// `cursor` is how many results to pass over.
   ResultReader(Session& session, JobId job, std::uint64_t cursor = 0);
 
-  /// Whether `read` would return without waiting, now or within the time.
-  bool is_ready(Duration limit);
+  /// Whether `read` would return without waiting, now or in a moment.
+  bool is_ready();
 
   /// Waits for more results. Empty once the job has ended and all have been read.
   std::vector<wire::Result> read();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <mutex>
 #include <thread>
 
@@ -81,6 +82,7 @@ struct Session::State {
   FileClient files;
   std::mutex folder_mutex;
   std::optional<SessionFolder> own_folder;
+  std::atomic<bool> may_count_workers = true;
   std::jthread thread;
 };
 
@@ -115,6 +117,17 @@ std::future<wire::Message> Session::ask(wire::Role role, wire::Message request) 
   ask(role, std::move(request),
       [promise](wire::Message&& reply) { promise->set_value(std::move(reply)); });
   return answer;
+}
+
+bool Session::await_work(const std::future<wire::Message>& answer) {
+  if (answer.wait_for(1s) == std::future_status::ready) return true;
+  if (!state_->may_count_workers.exchange(false)) return false;
+  ask(wire::MONITOR, wrap(wire::GetCapacity()), [&state = *state_](wire::Message&& count) {
+    const bool none = count.has_capacity() && count.capacity().slots() == 0;
+    if (none) state.shell.note("no worker is online; the job waits for one (see `p2hp workers`)");
+    state.may_count_workers = !none;
+  });
+  return false;
 }
 
 void Session::persist(const std::function<void()>& transfer) {

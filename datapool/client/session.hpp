@@ -43,6 +43,10 @@ class Session {
     return unwrap<Answer>(ask(role, wrap(std::move(request))).get());
   }
 
+  /// Waits a moment for an answer that needs workers, and says whether it has come. If the pool has
+  /// no worker the user is told so, once: a job that nobody can run must not hang in silence.
+  bool await_work(const std::future<wire::Message>& answer);
+
   void put_files(const std::vector<transfer::Outgoing>& files);
 
   /// `job` is the one that they belong to, unless they are named data.

@@ -31,7 +31,12 @@ Home Home::from_environment() {
 }
 
 bool Home::is_set_up() const {
-  return fs::exists(folder_ / settings_name);
+  std::error_code error;
+  const bool found = fs::exists(folder_ / settings_name, error);
+  if (!error) return found;
+  throw Error(ErrorCode::invalid,
+              fmt::format("cannot use {}: {}; set P2HP_HOME to a folder of your own",
+                          folder_.string(), error.message()));
 }
 
 wire::NodeSettings Home::settings() const {

@@ -42,7 +42,9 @@ void enrol(const Home& home, const wire::Token& token, const NodeFlags& flags,
   if (!fs::exists(key_file)) write_file_durably(key_file, make_key());
   const std::string key = read_file(key_file);
 
-  const std::string name = flags.name.value_or(default_name(token.role()));
+  const wire::Member* const earlier = find_member(settings, token.role());
+  const std::string name =
+      flags.name.value_or(earlier != nullptr ? earlier->name() : default_name(token.role()));
   const auto [joined, authority] = datapool::join_pool(token, name, key);
   home.save_authority({authority, ""});
   home.save(joined.member().role(), {joined.certificate(), key});
@@ -57,6 +59,12 @@ void enrol(const Home& home, const wire::Token& token, const NodeFlags& flags,
   fmt::print(stderr, "joined as the {} {}{}\n", role_name(joined.member().role()),
              joined.member().name(),
              joined.member().name() == name ? "" : ", since " + name + " is taken");
+  if (settings.members_size() == 1 && fs::exists(home.private_pool() / datapool_folder)) {
+    fmt::print(stderr,
+               "commands here no longer use the private pool; for its jobs and data, set P2HP_HOME "
+               "to {} and run `p2hp up`\n",
+               home.private_pool().folder().string());
+  }
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -44,12 +45,24 @@ class Luggage {
       throw Error(ErrorCode::invalid,
                   "the command " + in_quotes(program) + " is not executable; see chmod +x");
     }
+    if (names_interpreter_with_return(source)) {
+      throw Error(ErrorCode::invalid,
+                  "the script " + in_quotes(program) +
+                      " has Windows line ends, which Linux cannot run; save it with LF");
+    }
     return "./" + add(program);
   }
 
   const datapool::Shipment& shipment() const { return shipment_; }
 
  private:
+  static bool names_interpreter_with_return(const fs::path& script) {
+    std::array<char, 256> buffer{};
+    const std::string_view start(buffer.data(),
+                                 read_some(open_file(script, O_RDONLY).get(), buffer));
+    return start.starts_with("#!") && start.substr(0, start.find('\n')).ends_with('\r');
+  }
+
   static bool is_system_path(const std::string& path) {
     return std::ranges::any_of(std::array{"/bin/", "/sbin/", "/usr/", "/lib/", "/lib64/"},
                                [&](const char* folder) { return path.starts_with(folder); });

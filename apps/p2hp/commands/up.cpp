@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
 #include <csignal>
 #include <thread>
@@ -6,6 +8,7 @@
 #include "apps/p2hp/commands/commands.hpp"
 #include "apps/p2hp/node/node.hpp"
 #include "apps/p2hp/node/settings.hpp"
+#include "datapool/client/private_pool.hpp"
 #include "datapool/server/store/format.hpp"
 #include "fdtp/values/time.hpp"
 
@@ -27,28 +30,6 @@ void found_pool(const Home& home, const std::string& name, wire::NodeSettings& s
   }
 }
 
-NodePlan plan_node(const Home& home, const NodeFlags& flags) {
-  datapool::check_format(home / datapool_folder);
-  const bool founding = !home.is_set_up();
-  NodePlan plan{founding ? wire::NodeSettings() : home.settings()};
-  const bool serves = founding || find_member(plan.settings, wire::DATAPOOL) != nullptr;
-  if (!founding && flags.name && *flags.name != plan.settings.members(0).name()) {
-    throw Error(ErrorCode::invalid, "this node is named " + plan.settings.members(0).name() +
-                                        " in its certificate, and cannot be renamed");
-  }
-  if (!serves && !listens(plan.settings) && find_member(plan.settings, wire::WORKER) == nullptr) {
-    throw Error(ErrorCode::invalid,
-                home.folder().string() +
-                    " has joined a pool as a user, and has "
-                    "nothing to run; set P2HP_HOME to a new folder for a pool of your own");
-  }
-  apply(flags, plan.settings);
-  if (serves || listens(plan.settings)) open_listener(plan, serves);
-  if (founding) found_pool(home, flags.name.value_or(default_name(wire::DATAPOOL)), plan.settings);
-  home.save(plan.settings);
-  return plan;
-}
-
 /// False if no node runs in the home.
 bool stop_node(const Home& home) {
   const std::optional<pid_t> node = home.node_id();
@@ -66,6 +47,51 @@ bool stop_node(const Home& home) {
     std::this_thread::sleep_for(2ms);
   }
   return true;
+}
+
+/// The new pool takes over the private one's jobs and data, which would otherwise be out of sight.
+void adopt_private_store(const Home& home) {
+  const Home private_home = home.private_pool();
+  if (!fs::exists(private_home / datapool_folder) || fs::exists(home / datapool_folder)) return;
+  datapool::check_format(private_home / datapool_folder);
+  const Descriptor users =
+      open_file(private_home / datapool::PrivatePool::users_lock, O_RDWR | O_CREAT);
+  // The private pool itself takes this lock for a moment now and then.
+  for (const Instant deadline = Clock::now() + 1s; ::flock(users.get(), LOCK_EX | LOCK_NB) != 0;) {
+    if (Clock::now() > deadline) {
+      throw Error(
+          ErrorCode::failed,
+          "a command is using this home's private pool; let it end, then run `p2hp up` again");
+    }
+    std::this_thread::sleep_for(2ms);
+  }
+  stop_node(private_home);
+  fs::rename(private_home / datapool_folder, home / datapool_folder);
+  sync_folder(private_home.folder());
+  sync_folder(home.folder());
+}
+
+NodePlan plan_node(const Home& home, const NodeFlags& flags) {
+  datapool::check_format(home / datapool_folder);
+  const bool founding = !home.is_set_up();
+  NodePlan plan{founding ? wire::NodeSettings() : home.settings()};
+  const bool serves = founding || find_member(plan.settings, wire::DATAPOOL) != nullptr;
+  if (!founding && flags.name && *flags.name != plan.settings.members(0).name()) {
+    throw Error(ErrorCode::invalid, "this node is named " + plan.settings.members(0).name() +
+                                        " in its certificate, and cannot be renamed");
+  }
+  if (!serves && !listens(plan.settings) && find_member(plan.settings, wire::WORKER) == nullptr) {
+    throw Error(ErrorCode::invalid,
+                home.folder().string() +
+                    " has joined a pool as a user, and has "
+                    "nothing to run; set P2HP_HOME to a new folder for a pool of your own");
+  }
+  apply(flags, plan.settings);
+  if (serves || listens(plan.settings)) open_listener(plan, serves);
+  if (founding) adopt_private_store(home);
+  if (founding) found_pool(home, flags.name.value_or(default_name(wire::DATAPOOL)), plan.settings);
+  home.save(plan.settings);
+  return plan;
 }
 
 }  // namespace

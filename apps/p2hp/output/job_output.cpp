@@ -35,7 +35,6 @@ class Printer {
         reader_(session, JobId{job_.id()}),
         order_([&session] { return session.scratch(); }) {}
 
-  datapool::ResultReader& reader() { return reader_; }
   std::uint64_t results_read() const { return read_; }
 
   /// False if the job has ended and has no more.
@@ -120,18 +119,15 @@ void explain_interruption(const wire::JobStatus& job) {
       "\njob {0} goes on; follow it with `p2hp wait {0}` and `p2hp get {0}`, or end it "
       "with `p2hp cancel {0}`\n",
       job.id());
-  std::signal(SIGINT, [](int number) {
+  const auto say_farewell = [](int number) {
     [[maybe_unused]] const ssize_t written =
         ::write(STDERR_FILENO, farewell.data(), farewell.size());
     std::signal(number, SIG_DFL);
     std::raise(number);
-  });
-}
-
-/// A job that nobody can run must not hang in silence.
-void explain_lack_of_workers(datapool::Session& session) {
-  if (session.call<wire::Capacity>(wire::MONITOR, wire::GetCapacity()).slots() > 0) return;
-  fmt::print(stderr, "p2hp: no worker is online; the job waits for one (see `p2hp workers`)\n");
+  };
+  for (const int number : {SIGINT, SIGTERM, SIGPIPE}) {
+    if (std::signal(number, say_farewell) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
 }
 
 }  // namespace
@@ -139,7 +135,6 @@ void explain_lack_of_workers(datapool::Session& session) {
 int follow_job(datapool::Session& session, const wire::JobStatus& job) {
   if (!session.is_private()) explain_interruption(job);
   Printer printer(session, job);
-  if (!printer.reader().is_ready(1s)) explain_lack_of_workers(session);
   while (printer.print_next_page()) continue;
   return printer.finish();
 }

@@ -149,6 +149,8 @@ TEST_CASE("a job that has no monitor or no worker says so, and runs when they co
   CHECK(says("no monitor leads the pool"));
   pool.join("monitor", "watch");
   CHECK(says("no worker is online"));
+  const auto waiter = pool.server().start_p2hp({"wait", "1"});
+  CHECK(eventually([&] { return waiter->err().find("no worker is online") != std::string::npos; }));
   pool.join("worker", "pc1");
   CHECK(user->wait().out == "at last\n");
 }

@@ -61,6 +61,23 @@ TEST_CASE_METHOD(NoPool, "down stops a private pool, and its detached job goes o
   CHECK(sleepers.starts(1));
 }
 
+TEST_CASE_METHOD(NoPool, "the first up takes over the private pool's data and jobs") {
+  write_file(folder / "notes", "kept");
+  user.output_of({"data", "put", "notes", "notes"});
+  const std::string finished = user.output_of({"run", "--detach", "--", "echo", "precious"});
+  user.output_of({"wait", finished});
+  const std::string running =
+      user.output_of(Words{"run", "--detach", "--array", "1"} + sleepers.command("1"));
+
+  user.start_node({"up", "--listen", "127.0.0.1:0"});
+  CHECK(stops());
+  user.output_of({"data", "get", "notes", "fetched"});
+  CHECK(read_file(folder / "fetched") == "kept");
+  CHECK(user.output_of({"get", finished}) == "precious");
+  user.output_of({"wait", running});
+  CHECK(user.output_of({"get", running}) == "1");
+}
+
 TEST_CASE_METHOD(NoPool, "a killed user's job ends, and the private pool with it") {
   const auto doomed = user.start_p2hp(Words{"run", "--array", "1"} + sleepers.command());
   REQUIRE(sleepers.starts(1));

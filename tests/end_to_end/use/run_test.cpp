@@ -184,6 +184,10 @@ TEST_CASE_METHOD(EitherPool, "wrong input is refused before there is a job") {
   check_error(user.p2hp({"run", "--array", "5-1", "--", "true"}), 2, "ends before it starts");
   check_error(user.p2hp({"run", "--", "./missing"}), 2, "./missing");
   check_error(user.p2hp({"run", "--", "./plain"}), 2, "not executable");
+  const fs::path script = user.home().parent_path() / "windows.sh";
+  write_file(script, "#!/bin/sh\r\necho hello\r\n");
+  fs::permissions(script, fs::perms::owner_all);
+  check_error(user.p2hp({"run", "--", script}), 2, "Windows line ends");
   check_error(user.p2hp({"run", "--input", "missing", "--", "true"}), 2, "missing");
   check_error(user.p2hp({"submit", "missing.toml"}), 2, "missing.toml");
   check_error(user.p2hp({"submit", "typo.toml"}), 2, "typo.toml:2: unknown key");

@@ -9,6 +9,8 @@ namespace {
 /// A worker that gave nothing back has started it all; asking again at once would only spin.
 constexpr Duration recall_pause = 20ms;
 
+constexpr Duration unfit_time = 30s;
+
 /// After so many heartbeats in a row without its tasks, they are not just on their way to it.
 constexpr unsigned most_empty_handed_heartbeats = 3;
 
@@ -108,6 +110,8 @@ void Domain::on_report(Instant now, LinkId from, wire::Report&& report, Outbox& 
   for (const wire::JobTasks& returned : report.returned()) {
     if (Holding* holding = holding_of(worker, JobId{returned.job()})) {
       jobs_.at(JobId{returned.job()}).put_back(holding->tasks.take(from_wire(returned.tasks())));
+      const bool unasked = worker.next_recall != never;
+      if (unasked && worker.slots() == 0) holding->unfit_until = now + unfit_time;
     }
   }
   for (const wire::JobTasks& uploading : report.uploading()) {

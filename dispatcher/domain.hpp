@@ -44,6 +44,7 @@ class Domain {
     RangeSet tasks;
     RangeSet uploading;
     bool described = false;
+    Instant unfit_until{};  // the PC has failed at this job, and gets other jobs meanwhile
 
     std::uint64_t unfinished() const { return tasks.size() - uploading.size(); }
   };
@@ -68,8 +69,9 @@ class Domain {
 
   void classify(const Worker& worker);
   double fill_of(const Worker& worker) const;
-  JobQueues::iterator next_job();
-  void feed(Instant now, const std::set<LinkId>& hungry, Outbox& out);
+  bool has_ready_tasks() const;
+  JobQueues::iterator next_job(Instant now, const Worker& worker);
+  bool feed(Instant now, const std::set<LinkId>& hungry, Outbox& out);
   void assign(Instant now, Worker& worker, JobId job, const RangeSet& tasks, Outbox& out);
   Instant take_back(Instant now, Outbox& out);
   Instant copy_overdue(Instant now, Outbox& out);

@@ -40,27 +40,38 @@ void Domain::classify(const Worker& worker) {
   set_member(queueing_, worker.link, tasks > worker.slots());
 }
 
-/// The job that fills the fewest slots; of equals, the oldest.
-JobQueues::iterator Domain::next_job() {
-  const auto rank = [](const auto& job) {
-    return std::pair(job.second.ready() == 0, job.second.occupancy());
+bool Domain::has_ready_tasks() const {
+  return std::ranges::any_of(jobs_, [](const auto& job) { return job.second.ready() > 0; });
+}
+
+/// Of those that the worker can run, the job that fills the fewest slots; of equals, the oldest.
+JobQueues::iterator Domain::next_job(Instant now, const Worker& worker) {
+  const auto is_barred = [&](const auto& job) {
+    const auto held = worker.holdings.find(job.first);
+    return job.second.ready() == 0 ||
+           (held != worker.holdings.end() && now < held->second.unfit_until);
   };
-  const auto best = std::ranges::min_element(jobs_, {}, rank);
-  return best != jobs_.end() && best->second.ready() > 0 ? best : jobs_.end();
+  const auto best = std::ranges::min_element(jobs_, {}, [&](const auto& job) {
+    return std::pair(is_barred(job), job.second.occupancy());
+  });
+  return best == jobs_.end() || is_barred(*best) ? jobs_.end() : best;
 }
 
 Instant Domain::match(Instant now, Outbox& out) {
   if (results_.is_full()) return never;
-  while (!idle_.empty() && next_job() != jobs_.end()) feed(now, idle_, out);
+  while (feed(now, idle_, out)) continue;
   feed(now, shallow_, out);
   return std::min(take_back(now, out), copy_overdue(now, out));
 }
 
-void Domain::feed(Instant now, const std::set<LinkId>& hungry, Outbox& out) {
-  for (auto next = hungry.begin(); next != hungry.end();) {
+/// Says whether there was a job for any of them.
+bool Domain::feed(Instant now, const std::set<LinkId>& hungry, Outbox& out) {
+  bool fed = false;
+  for (auto next = hungry.begin(); next != hungry.end() && has_ready_tasks();) {
     Worker& worker = workers_.at(*next++);  // feeding it may take it out of the set
-    const auto job = next_job();
-    if (job == jobs_.end()) return;
+    const auto job = next_job(now, worker);
+    if (job == jobs_.end()) continue;
+    fed = true;
     JobQueue& queue = job->second;
 
     const std::uint64_t free_slots = worker.slots() - std::min(worker.slots(), worker.unfinished());
@@ -71,6 +82,7 @@ void Domain::feed(Instant now, const std::set<LinkId>& hungry, Outbox& out) {
     const std::uint64_t count = std::max(free_slots, queue.owed() > 0 ? 0 : room);
     assign(now, worker, job->first, queue.take_ready(std::min(count, share)), out);
   }
+  return fed;
 }
 
 void Domain::assign(Instant now, Worker& worker, JobId job, const RangeSet& tasks, Outbox& out) {
@@ -95,11 +107,12 @@ void Domain::assign(Instant now, Worker& worker, JobId job, const RangeSet& task
 }
 
 Instant Domain::take_back(Instant now, Outbox& out) {
-  const bool inputs_coming = std::ranges::any_of(
-      jobs_, [](const auto& job) { return !job.second.without_input().empty(); });
+  const bool has_other_work = has_ready_tasks() || std::ranges::any_of(jobs_, [](const auto& job) {
+                                return !job.second.without_input().empty();
+                              });
   const bool owing =
       std::ranges::any_of(jobs_, [](const auto& job) { return job.second.owed() > 0; });
-  std::size_t wanted = owing ? queueing_.size() : inputs_coming ? 0 : idle_.size();
+  std::size_t wanted = owing ? queueing_.size() : has_other_work ? 0 : idle_.size();
   Instant due = never;
   for (auto next = queueing_.begin(); next != queueing_.end() && wanted > 0; ++next) {
     Worker& worker = workers_.at(*next);

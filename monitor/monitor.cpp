@@ -28,7 +28,7 @@ void Monitor::on_message(Instant now, const Link& from, wire::Message&& message,
     ++open_requests;
     waiting_.emplace_back(from, std::move(message));
   } else if (from.peer.role == wire::DISPATCHER) {
-    on_dispatcher_message(from, std::move(message), out);
+    on_dispatcher_message(now, from, std::move(message), out);
   } else if (const std::uint64_t call = message.call(); call != 0) {
     try {
       on_request(now, from, std::move(message), out);
@@ -67,8 +67,9 @@ void Monitor::on_datapool_message(Instant now, wire::Message&& message, Outbox& 
   }
 }
 
-void Monitor::on_dispatcher_message(const Link& from, wire::Message&& message, Outbox& out) {
-  if (message.has_registration()) return enrol(from, message.registration(), out);
+void Monitor::on_dispatcher_message(Instant now, const Link& from, wire::Message&& message,
+                                    Outbox& out) {
+  if (message.has_registration()) return enrol(now, from, message.registration(), out);
   const auto domain = domains_.find(from.peer.name);
   if (domain == domains_.end() || domain->second.link != from.id) throw unexpected(message);
   if (message.has_worker_list()) return count_workers(from.id, std::move(message));
@@ -151,7 +152,9 @@ void Monitor::update(const wire::SharesChanged& changes, Outbox& out) {
   }
 }
 
-void Monitor::enrol(const Link& from, const wire::Register& request, Outbox& out) {
+void Monitor::enrol(Instant now, const Link& from, const wire::Register& request, Outbox& out) {
+  // If all domains went away together, the first one back is not given what the others have done.
+  if (fenced_in_lull_ > 1 && request.capacity().slots() > 0) next_grant_ = now + reporting_grace;
   Domain& domain = domains_[from.peer.name];
   if (domain.link != from.id) {
     out.close(domain.link, Error(ErrorCode::stale, "this dispatcher has connected again"));
@@ -261,6 +264,7 @@ Instant Monitor::fence_the_absent(Instant now, Outbox& out) {
       return false;
     }
     out.note("fences the dispatcher " + name + " and frees its tasks");
+    ++fenced_in_lull_;
     wire::Fence fence;
     fence.set_lease(number(lease_));
     fence.set_dispatcher(name);
@@ -272,7 +276,9 @@ Instant Monitor::fence_the_absent(Instant now, Outbox& out) {
 }
 
 Instant Monitor::share_work(Instant now, Outbox& out) {
+  if (capacity().slots() > 0) fenced_in_lull_ = 0;
   if (granting_) return never;
+  if (now < next_grant_) return next_grant_;
   Slots slots;
   for (const auto& [name, domain] : domains_) {
     const std::uint64_t all = domain.capacity.slots();

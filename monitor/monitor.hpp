@@ -44,13 +44,13 @@ class Monitor : public Core {
   };
 
   void on_datapool_message(Instant now, wire::Message&& message, Outbox& out);
-  void on_dispatcher_message(const Link& from, wire::Message&& message, Outbox& out);
+  void on_dispatcher_message(Instant now, const Link& from, wire::Message&& message, Outbox& out);
   void on_request(Instant now, const Link& from, wire::Message&& request, Outbox& out);
   void follow(Instant now, const wire::Directory& directory, Outbox& out);
   void take_lead(Instant now, const wire::Leadership& leadership, Outbox& out);
   void stand_down(Outbox& out);
   void update(const wire::SharesChanged& changes, Outbox& out);
-  void enrol(const Link& from, const wire::Register& request, Outbox& out);
+  void enrol(Instant now, const Link& from, const wire::Register& request, Outbox& out);
   void pass_on_registration(Instant now, wire::Message&& answer, Outbox& out);
   void pass_on_grants(wire::GrantsMade&& made, Outbox& out);
   void submit(const Link& from, wire::Message&& request, Outbox& out);
@@ -80,6 +80,8 @@ class Monitor : public Core {
   std::map<std::string, Domain> domains_;
   bool granting_ = false;  // one round at a time, so each is planned on the outcome of the last
   Instant next_recall_{};
+  unsigned fenced_in_lull_ = 0;  // dispatchers fenced since any domain last had a slot
+  Instant next_grant_{};
 
   std::map<LinkId, unsigned> callers_;                   // with how many of their requests are open
   std::vector<std::pair<Link, wire::Message>> waiting_;  // for the lease

@@ -1,5 +1,7 @@
 #include "datapool/client/named_data.hpp"
 
+#include <algorithm>
+
 #include "fdtp/values/text.hpp"
 
 namespace p2hp::datapool::named_data {
@@ -74,7 +76,17 @@ void get(Session& session, const std::string& name, const fs::path& target, Over
     fs::create_directories(folder, error);
     if (error) throw in_the_way(folder, "cannot be created: " + error.message());
   }
-  session.get_files(files);
+  try {
+    session.get_files(files);
+  } catch (const Error& error) {
+    // The Datapool knows a damaged file by its digest alone.
+    const std::string why = error.what();
+    const auto named = std::ranges::find_if(files, [&](const transfer::Incoming& file) {
+      return why.find(file.blob.digest.hex()) != std::string::npos;
+    });
+    if (error.code() != ErrorCode::corrupt || named == files.end()) throw;
+    throw Error(error.code(), "cannot get " + printable(named->target.string()) + ": " + why);
+  }
 }
 
 void remove(Session& session, const std::string& name) {

@@ -32,6 +32,16 @@ std::vector<wire::Result> ResultReader::read() {
           std::move_iterator(page.mutable_results()->end())};
 }
 
+bool ResultReader::fetch(const std::vector<transfer::Incoming>& outputs) {
+  try {
+    session_.get_files(outputs, job_);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::corrupt) throw;
+    return false;
+  }
+}
+
 std::span<wire::Result> ResultReader::deliver_some(
     std::span<wire::Result> results,
     const std::function<void(wire::Result&, const fs::path&)>& take) {
@@ -45,12 +55,19 @@ std::span<wire::Result> ResultReader::deliver_some(
     outputs.push_back({blob, fs::path(file) += ".partial", file});
     bytes += blob.size;
   }
-  if (!outputs.empty()) session_.get_files(outputs, job_);
+  const bool all_here = outputs.empty() || fetch(outputs);
   auto output = outputs.begin();
   for (wire::Result& result : results.first(count)) {
-    const bool large = result.has_large_output();
-    take(result, large ? output->target : fs::path());
-    if (large) fs::remove(output++->target);
+    if (!result.has_large_output()) {
+      take(result, {});
+    } else if (const transfer::Incoming& file = *output++; all_here || fetch({file})) {
+      take(result, file.target);
+      fs::remove(file.target);
+    } else {
+      result.set_failure("its output, the file " + file.blob.digest.hex() +
+                         ", was damaged in the Datapool; run the task again");
+      take(result, {});
+    }
   }
   return results.subspan(count);
 }

@@ -25,13 +25,16 @@ class ResultReader {
   const wire::JobStatus& status() const { return status_; }
 
   /// Calls `take` for the first of the results, as many as one transfer brings the large outputs
-  /// of, and returns the rest. A large output comes as a file, which is removed afterwards.
+  /// of, and returns the rest. A large output comes as a file, which is removed afterwards. If it
+  /// is damaged, its result comes as a failure.
   std::span<wire::Result> deliver_some(
       std::span<wire::Result> results,
       const std::function<void(wire::Result&, const fs::path&)>& take);
 
  private:
   void ask();
+  /// False if one of them is damaged in the Datapool.
+  bool fetch(const std::vector<transfer::Incoming>& outputs);
 
   Session& session_;
   JobId job_;

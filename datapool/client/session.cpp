@@ -80,9 +80,11 @@ struct Session::State {
   Shell shell;
   std::mutex files_mutex;
   FileClient files;
+  bool has_transferred = false;
   std::mutex folder_mutex;
   std::optional<SessionFolder> own_folder;
   std::atomic<bool> may_count_workers = true;
+  bool counted_no_workers = false;
   std::jthread thread;
 };
 
@@ -124,14 +126,19 @@ bool Session::await_work(const std::future<wire::Message>& answer) {
   if (!state_->may_count_workers.exchange(false)) return false;
   ask(wire::MONITOR, wrap(wire::GetCapacity()), [&state = *state_](wire::Message&& count) {
     const bool none = count.has_capacity() && count.capacity().slots() == 0;
-    if (none) state.shell.note("no worker is online; the job waits for one (see `p2hp workers`)");
-    state.may_count_workers = !none;
+    // A monitor that has only just taken over has not heard from the dispatchers yet.
+    const bool still_none = std::exchange(state.counted_no_workers, none) && none;
+    if (still_none)
+      state.shell.note("no worker is online; the job waits for one (see `p2hp workers`)");
+    state.may_count_workers = !still_none;
   });
   return false;
 }
 
 void Session::persist(const std::function<void()>& transfer) {
   const std::scoped_lock lock(state_->files_mutex);
+  // Patience begins with the pool's first answer to a call, and a transfer may come before any.
+  if (!std::exchange(state_->has_transferred, true)) ask(wire::DATAPOOL, wrap(wire::Locate()));
   for (Backoff backoff(random_seed());; std::this_thread::sleep_for(backoff.next())) {
     try {
       return transfer();

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <set>
 
 #include "fdtp/values/limits.hpp"
@@ -65,6 +66,14 @@ void Landing::claim(Entry& entry) {
                     ::stat(entry.file.partial.c_str(), &named) == 0 &&
                     opened.st_ino == named.st_ino;
   if (ours) return;
+  // An upload that has stalled holds its file until it times out; its repeat then resumes there.
+  const auto is_twin = [&](const Entry& other) {
+    return &other != &entry && other.claim && other.file.partial == entry.file.partial;
+  };
+  if (durability_ == Durability::synced && std::ranges::none_of(files_, is_twin)) {
+    entry.claim.close();
+    throw Error(ErrorCode::unavailable, "another upload of the same file is under way");
+  }
   entry.file.partial += "." + to_hex(random_secret(6));
   entry.resumable = false;
   entry.claim.close();
@@ -83,7 +92,11 @@ void Landing::begin(std::size_t position) {
 
 void Landing::append(std::string_view bytes) {
   if (bytes.size() > current_->file.blob.size - written_) reject(*current_);
-  write_all(output_.get(), bytes);
+  try {
+    write_all(output_.get(), bytes);
+  } catch (const Error& error) {
+    throw Error(error.code(), current_->file.target.string() + ": " + error.what());
+  }
   if (current_->offset == 0) hasher_.add(bytes);
   const std::uint64_t before = std::exchange(written_, written_ + bytes.size());
   // Starts the disk early, so that the sync has little left to do.

@@ -225,6 +225,36 @@ TEST_CASE("R9: a task that is interrupted five times uses no retry") {
   CHECK(job.results.at(0).failure().empty());
 }
 
+TEST_CASE("a job that does not fit a PC holds up no other, and goes where it fits") {
+  SimulatedPool pool({.dispatchers = 2, .workers = 0});
+  staff_domains(pool, 1);
+  const JobStory& large = pool.submit({});
+  pool.pcs().at("w1").too_small_for = large.name;
+  pool.run_for(1s);
+  const JobStory& small = pool.submit({.tasks = 3});
+  pool.run_until([&] { return small.ended; }, 10s);
+  CHECK(large.runs.empty());
+  pool.add_worker("w2", 1, "d2");
+  pool.finish(1min);
+  CHECK(runs_on(large, "w2") == 1);
+}
+
+TEST_CASE("what domains have finished while all were cut off is not run again") {
+  const auto seed = GENERATE(range(1, 20));
+  SimulatedPool pool({.dispatchers = 2, .workers = 0, .shared_server = false}, seed);
+  staff_domains(pool, 2);
+  const JobStory& job = pool.submit({.tasks = 60, .task_time = 1s});
+  pool.run_for(2500ms);
+  for (const char* cut_off : {"d1", "d2"}) {
+    for (const char* beyond : {"server", "m1"})
+      pool.network().cut(pool.machine(cut_off), pool.machine(beyond));
+  }
+  pool.run_for(30s);
+  pool.network().heal();
+  pool.finish();
+  CHECK(job.runs.size() == 60);
+}
+
 TEST_CASE("a task that fails is tried again on another PC, as often as its job allows") {
   SimulatedPool pool({.workers = 3});
   const JobStory& job = pool.submit({.retries = 2, .doomed_every = 1});

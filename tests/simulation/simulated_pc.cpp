@@ -28,6 +28,9 @@ void SimulatedPc::transfer(Stay stay, const wire::JobDescription& job, bool put,
     (core_->*answer)(process_->machine().now(), stay, failure, *process_);
     process_->advance_soon();
   };
+  if (!put && job.spec().name() == too_small_for) {
+    return process_->machine().after(1ms, [=] { tell(Error(ErrorCode::failed, "no space left")); });
+  }
   wire::Syn syn;
   syn.set_put(put);
   syn.set_job(job.job());

@@ -31,6 +31,8 @@ class SimulatedPc : public worker::Pc {
   /// It takes tasks, sends heartbeats, and never finishes anything.
   bool hangs = false;
   double chance_of_fault = 0;
+  /// The name of a job whose files do not fit on its disk.
+  std::string too_small_for;
 
   std::shared_ptr<Core> boot(Process& process, const worker::Options& options);
 

@@ -103,9 +103,8 @@ bool HeldJob::on_fetched(Instant now, const std::optional<Error>& failure) {
   }
   unfetched_.insert(unfetched_.begin(), std::move_iterator(tasks.begin()),
                     std::move_iterator(tasks.end()));
-  if (fetch_.failures % most_failed_fetches != 0) return true;
-  give_back(unfetched_.size());
-  return false;
+  // An outage may pass by itself; a disk that is too small does not.
+  return failure->code() != ErrorCode::failed && fetch_.failures % most_failed_fetches != 0;
 }
 
 void HeldJob::on_uploaded(Instant now, const std::optional<Error>& failure) {

@@ -28,7 +28,7 @@ class HeldJob {
 
   /// Starts the fetch and the upload that are due, and says when the next one is.
   Instant move_files(Instant now, Pc& pc);
-  /// Returns false if fetching has failed so often that the tasks have been given back.
+  /// Returns false if the tasks are better given back than waited for.
   bool on_fetched(Instant now, const std::optional<Error>& failure);
   void on_uploaded(Instant now, const std::optional<Error>& failure);
 

@@ -102,7 +102,9 @@ void Worker::complain(const std::string& text, Outbox& out) {
   if (std::exchange(last_complaint_, text) != text) out.note(text);
 }
 
-void Worker::rest(Instant now, const std::string& why, Outbox& out) {
+/// Only the troubled job's tasks go back, which tells the dispatcher what to keep away for a while.
+void Worker::rest(Instant now, HeldJob& troubled, const std::string& why, Outbox& out) {
+  troubled.give_back(UINT64_MAX);
   complain("takes no work for a while: " + why, out);
   resting_until_ = now + rest_after_fault;
   next_heartbeat_ = now;
@@ -112,7 +114,7 @@ void Worker::on_fetched(Instant now, Stay stay, const std::optional<Error>& fail
   HeldJob* const job = find(stay);
   if (job == nullptr) return;
   if (failure) complain(std::string("cannot fetch a job's files: ") + failure->what(), out);
-  if (!job->on_fetched(now, failure)) rest(now, failure->what(), out);
+  if (!job->on_fetched(now, failure)) rest(now, *job, failure->what(), out);
 }
 
 void Worker::on_uploaded(Instant now, Stay stay, const std::optional<Error>& failure, Outbox& out) {
@@ -126,7 +128,7 @@ void Worker::on_progress(Instant now, std::size_t slot, Progress&& progress, Out
   slots_[slot].busy = !progress.slot_is_free;
   HeldJob* const job = find(progress.stay);
   if (job == nullptr) return;
-  if (!progress.fault.empty()) rest(now, progress.fault, out);
+  if (!progress.fault.empty()) rest(now, *job, progress.fault, out);
   job->on_progress(std::move(progress));
   spool_is_stale_ = true;
 }
@@ -137,7 +139,6 @@ Instant Worker::advance(Instant now, Outbox& out) {
     resting_until_.reset();
     next_heartbeat_ = now;
   }
-  if (resting_until_) give_back(UINT64_MAX);
   Instant due = std::min(link_.due(), resting_until_.value_or(never));
   for (auto& [id, job] : jobs_) due = std::min(due, job.move_files(now, pc_));
   fill_slots();

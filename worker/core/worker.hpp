@@ -49,7 +49,7 @@ class Worker : public Core {
   void end_job(JobId job);
   HeldJob* find(Stay stay);
   void complain(const std::string& text, Outbox& out);
-  void rest(Instant now, const std::string& why, Outbox& out);
+  void rest(Instant now, HeldJob& troubled, const std::string& why, Outbox& out);
 
   void attach(Instant now, Outbox& out);
   void fill_slots();

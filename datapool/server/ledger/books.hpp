@@ -36,6 +36,8 @@ struct Books {
   std::set<JobId> changed_jobs{};
   /// Whether `sweep` may have something to do.
   bool needs_sweeping = true;
+  /// Whether a task's output has been refused for lack of room in this batch.
+  bool output_waits = false;
 
   record::Pool pool() {
     return records.get<record::Pool>(Key(Table::pool)).value_or(record::Pool());

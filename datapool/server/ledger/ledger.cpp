@@ -75,7 +75,7 @@ void Ledger::run_batch(Outbox& out) {
   for (Request& request : batch) handle(std::move(request), out);
   wake_waiting(out);
   tell_leader();
-  const bool disk_full = books_.host.room() == 0;
+  const bool disk_full = std::exchange(books_.output_waits, false) || books_.host.room() == 0;
   if (std::exchange(disk_full_, disk_full) != disk_full) directory_.announce_change();
   if (!directory_.take_change()) return;
   const wire::Directory notice = directory();

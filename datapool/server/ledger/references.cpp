@@ -80,6 +80,7 @@ wire::SynAck authorise_put(Books& books, const Account& account, const wire::Syn
       new_bytes += std::min(bytes, UINT64_MAX - new_bytes);
     }
   }
+  if (account.job && books.host.room() <= new_bytes) books.output_waits = true;
   books.require_room(new_bytes);
   for (const auto& [digest, uploaded] : pins) pin(books, account, digest, uploaded);
   return verdict;

@@ -104,6 +104,25 @@ TEST_CASE_METHOD(RelayedPool, "R7: an upload that is cut, even at its last byte,
   REQUIRE(are_equal("large", "large.copy"));
 }
 
+TEST_CASE_METHOD(RelayedPool, "R7: an upload resumes whichever end hears of its loss first",
+                 "[links]") {
+  const bool server_dies = GENERATE(true, false);
+  CAPTURE(server_dies);
+  write_large_file();
+  relay.damage_transfer(Damage::stall, file_size * 3 / 4);
+  const auto upload = lan.user().start_p2hp({"data", "put", "large", "large"});
+  REQUIRE(eventually([&] { return relay.has_done_damage(); }));
+  std::this_thread::sleep_for(1s);  // the client's first call is answered meanwhile
+  if (server_dies) lan.server().kill();
+  relay.drop_clients();
+  std::this_thread::sleep_for(3s);  // longer than a command waits for a pool that never answered
+  if (server_dies) lan.server().start();
+  REQUIRE(upload->wait(60s).status == 0);
+  REQUIRE(relay.bytes_transferred() < most_bytes_if_resumed);
+  lan.user().output_of({"data", "get", "large", "large.copy"});
+  REQUIRE(are_equal("large", "large.copy"));
+}
+
 TEST_CASE_METHOD(RelayedPool, "R7: a task's input and output get through cut transfers",
                  "[links]") {
   const bool cuts_input = GENERATE(true, false);

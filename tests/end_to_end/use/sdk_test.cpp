@@ -27,6 +27,12 @@ std::map<std::uint64_t, Result> read_all(Job& job) {
   return results;
 }
 
+void damage_blob(const Installation& server, std::size_t size) {
+  for (const fs::directory_entry& blob : fs::directory_iterator(server.home() / "datapool/blobs")) {
+    if (blob.file_size() == size) write_file(blob, random_bytes(size, 1));
+  }
+}
+
 /// This process as the main task of a pool whose worker has three slots.
 class MainTask {
  public:
@@ -63,15 +69,26 @@ TEST_CASE("a damaged large input fails only its own subtask") {
   for (std::size_t size = 100'000; size < 100'040; ++size)
     job.submit("index " + std::string(size - 6, 'x'));
   job.close();
-  for (const fs::directory_entry& blob :
-       fs::directory_iterator(pool.server().home() / "datapool/blobs")) {
-    if (blob.file_size() == damaged_size) write_file(blob, random_bytes(damaged_size, 1));
-  }
+  damage_blob(pool.server(), damaged_size);
   pool.join("worker", "pc1");
   const auto results = read_all(job);
   REQUIRE(results.size() == 40);
   for (const auto& [index, result] : results) CHECK(result.ok() == (index != 20));
   CHECK_THAT(results.at(20).error, Contains("damaged"));
+}
+
+TEST_CASE_METHOD(MainTask, "a damaged large output spoils only its own result") {
+  Job job = open_job();
+  constexpr std::size_t damaged_size = 100'001;
+  for (std::size_t size = 100'000; size < 100'003; ++size)
+    job.submit("echo " + std::string(size, 'x'));
+  job.close();
+  pool.server().output_of({"wait", std::to_string(job.id())});
+  damage_blob(pool.server(), damaged_size);
+  const auto results = read_all(job);
+  CHECK(results.at(0).output.size() == 100'000);
+  CHECK_THAT(results.at(1).error, Contains("damaged"));
+  CHECK(results.at(2).output.size() == 100'002);
 }
 
 TEST_CASE_METHOD(MainTask, "an exception, a crash or an exit fails only its own subtask") {

@@ -25,7 +25,7 @@ std::shared_ptr<Core> SimulatedPc::boot(Process& process, const worker::Options&
 void SimulatedPc::transfer(Stay stay, const wire::JobDescription& job, bool put,
                            const std::vector<worker::TaskBlob>& blobs, Answer answer) {
   const auto tell = [=, this](const std::optional<Error>& failure) {
-    (core_->*answer)(process_->machine().now(), stay, failure, *process_);
+    std::invoke(answer, core_, process_->machine().now(), stay, failure, *process_);
     process_->advance_soon();
   };
   if (!put && job.spec().name() == too_small_for) {

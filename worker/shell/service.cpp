@@ -178,7 +178,7 @@ class Service::ThisPc : public Pc {
         failure.emplace(ErrorCode::failed, error.what());
       }
       loop_.post([=, this] {
-        (core_.*tell)(Clock::now(), stay, failure, shell_);
+        std::invoke(tell, core_, Clock::now(), stay, failure, shell_);
         shell_.advance_soon();
       });
     });

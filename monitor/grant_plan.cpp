@@ -50,7 +50,9 @@ std::uint64_t appetite(const wire::JobShares& job, std::uint64_t slots) {
 }
 
 void plan_job(const wire::JobShares& job, std::vector<Load>& loads, std::vector<Move>& moves) {
-  std::ranges::stable_sort(loads, {}, &Load::micros_per_slot);
+  std::ranges::sort(loads, {}, [](const Load& load) {
+    return std::pair(load.micros_per_slot(), std::string_view(load.dispatcher));
+  });
   std::uint64_t all_slots = 0;
   for (const Load& load : loads) all_slots += load.slots;
   std::uint64_t open = job.ungranted();

@@ -38,10 +38,11 @@ class Writer::Mail : public Outbox {
 
   void close(LinkId link, const std::optional<Error>& reason) override {
     if (is_asker(link)) return writer_.answer_asker(link, failure(reason.value_or(stopping)));
-    writer_.loop_.post([&port = writer_, link, reason] {
-      port.close(link, reason);
+    // Copies of an Error would share their text between the threads.
+    writer_.loop_.post([&port = writer_, link, why = to_wire(reason.value_or(stopping))] {
+      port.close(link, from_wire(why));
       // Requests from the link may have been queued meanwhile; the ledger must forget those too.
-      port.on_link_lost(link, reason.value_or(stopping));
+      port.on_link_lost(link, from_wire(why));
     });
   }
 
@@ -83,7 +84,7 @@ void Writer::on_message(const Link& from, wire::Message&& message) {
 void Writer::on_link_lost(LinkId link, const Error& why) {
   {
     const std::scoped_lock lock(mutex_);
-    queue_.push_back({{link}, why});
+    queue_.push_back({{link}, Error(why.code(), why.what())});
   }
   wake_.notify_one();
 }

@@ -94,7 +94,8 @@ void Network::reset_a_link() {
   const auto& [link, end] =
       *std::next(ends_.begin(), std::ptrdiff_t(timeline_.below(ends_.size())));
   if (!end.established) return;
-  end.owner->machine().after({}, [this, link = link] { lose(link, outage("the link was reset")); });
+  end.owner->machine().after({},
+                             [this, broken = link] { lose(broken, outage("the link was reset")); });
 }
 
 LinkId Network::dial(Process& from, wire::Role role, const std::string& machine) {

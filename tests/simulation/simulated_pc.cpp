@@ -131,7 +131,7 @@ void SimulatedPc::end(Stay stay) {
   for (const auto& [slot, batch] : running_) {
     if (batch->progress.stay != stay) continue;
     batch->progress.fault = "interrupted";
-    process_->machine().after(1ms, [this, slot = slot, batch = batch] { run_next(slot, batch); });
+    process_->machine().after(1ms, [this, at = slot, ended = batch] { run_next(at, ended); });
   }
 }
 

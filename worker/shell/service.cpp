@@ -169,16 +169,17 @@ class Service::ThisPc : public Pc {
 
   void transfer(Stay stay, Outcome tell, Transfer work) {
     transfers_.add([=, this, folder = folder_of(stay)](std::size_t thread) {
-      std::optional<Error> failure;
+      std::optional<wire::Failure> failure;  // copies of an Error would share their text
       try {
         work(*folder, datapool_[thread]);
       } catch (const Error& error) {
-        failure = error;
+        failure = to_wire(error);
       } catch (const std::exception& error) {
-        failure.emplace(ErrorCode::failed, error.what());
+        failure = to_wire(Error(ErrorCode::failed, error.what()));
       }
       loop_.post([=, this] {
-        std::invoke(tell, core_, Clock::now(), stay, failure, shell_);
+        std::invoke(tell, core_, Clock::now(), stay,
+                    failure ? std::optional(from_wire(*failure)) : std::nullopt, shell_);
         shell_.advance_soon();
       });
     });

@@ -210,6 +210,20 @@ TEST_CASE("R8: clocks that jump and PCs that all sleep cause no time-out and no 
   CHECK(job.runs.size() == 8);
 }
 
+TEST_CASE("R8: a clock that jumps while the disk is full costs no fresh upload") {
+  SimulatedPool pool({});
+  const JobStory& job = pool.submit({.tasks = 1, .warm = true, .large_every = 1});
+  pool.run_until([&] { return pool.has_recorded_upload(); });
+  pool.store().is_full = true;
+  pool.machine("server").jump_clock(5h);
+  pool.jump_date(5h);
+  pool.run_for(5s);
+  REQUIRE(job.tasks_acknowledged == 0);
+  pool.store().is_full = false;
+  pool.finish();
+  CHECK(job.results.size() == 1);
+}
+
 TEST_CASE("R9: a task that is interrupted five times uses no retry") {
   SimulatedPool pool({});
   const JobStory& job = pool.submit({.task_time = 30s, .retries = 0});

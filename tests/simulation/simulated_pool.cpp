@@ -155,7 +155,10 @@ void SimulatedPool::serve_transfer(const Peer& client, const wire::Syn& syn,
       if (!has_blob(from_wire(blob))) throw Violation("a blob that a job refers to is gone");
     }
     if (!syn.put()) return outcome(std::nullopt);
-    ask(wire::RecordUpload(), [=] { outcome(std::nullopt); });
+    ask(wire::RecordUpload(), [=, this] {
+      has_recorded_upload_ = true;
+      outcome(std::nullopt);
+    });
   });
 }
 

@@ -42,6 +42,8 @@ class SimulatedPool : private Surroundings, private datapool::Host {
   void cancel(JobStory& job) { user_.cancel(job); }
   std::list<JobStory>& jobs() { return stories_; }
 
+  bool has_recorded_upload() const { return has_recorded_upload_; }
+
   /// Cuts a machine off from all others.
   void isolate(const std::string& name);
   void jump_date(std::chrono::seconds by) { date_offset_ += by; }
@@ -76,6 +78,7 @@ class SimulatedPool : private Surroundings, private datapool::Host {
   std::map<std::string, Machine> machines_;
   MemoryStore store_{timeline_};
   std::set<Digest> blobs_;
+  bool has_recorded_upload_ = false;
   std::chrono::seconds date_offset_{};
   Auditor auditor_;
   std::list<JobStory> stories_;

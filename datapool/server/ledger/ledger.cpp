@@ -76,6 +76,7 @@ void Ledger::run_batch(Outbox& out) {
   wake_waiting(out);
   tell_leader();
   const bool disk_full = std::exchange(books_.output_waits, false) || books_.host.room() == 0;
+  if (!disk_full) full_since_expiry_ = false;
   if (std::exchange(disk_full_, disk_full) != disk_full) directory_.announce_change();
   if (!directory_.take_change()) return;
   const wire::Directory notice = directory();
@@ -205,9 +206,11 @@ void Ledger::abandon_batch(const StoreFailure& failure, Outbox& out) {
 void Ledger::sweep(Instant now) {
   if (now >= next_expiry_) {
     next_expiry_ = now + expiry_interval;
+    // Dates alone must not decide this: after a jump of the clock a fresh upload would look old.
+    const bool stays_full = std::exchange(full_since_expiry_, disk_full_) && disk_full_;
     books_.host.remove_abandoned_uploads();
     in_transaction(store_, [&] {
-      references::expire_pins(books_);
+      references::expire_pins(books_, stays_full);
       members::forget_old_invitations(books_);
     });
   }

@@ -52,6 +52,7 @@ class Ledger : public Core {
   std::vector<std::pair<LinkId, wire::Message>> unsynced_answers_;
   std::set<LinkId> in_batch_;
   Instant next_expiry_{};
+  bool full_since_expiry_ = false;
   bool disk_full_ = false;  // as the subscribers have been told
 };
 

@@ -148,8 +148,8 @@ void release_pins(Books& books, JobId job) {
   }
 }
 
-void expire_pins(Books& books) {
-  const auto early = books.host.room() == 0 ? pin_lifetime - pin_lifetime_on_full_disk : 0s;
+void expire_pins(Books& books, bool stays_full) {
+  const auto early = stays_full ? pin_lifetime - pin_lifetime_on_full_disk : 0s;
   const std::int64_t limit = books.seconds_since_1970() + early.count();
   const auto has_expired = [&](const std::string&, const record::Pin& pin) {
     return pin.expires() < limit;

@@ -34,7 +34,8 @@ void record_upload(Books& books, const Account& account, const wire::Syn& syn);
 /// Gives up the outputs that a removed job's workers uploaded and no result came for.
 void release_pins(Books& books, JobId job);
 
-void expire_pins(Books& books);
+/// On a disk that `stays_full`, uploads are given much less time.
+void expire_pins(Books& books, bool stays_full);
 
 /// Removes some of the blobs that nothing refers to, and says whether there may be more. All
 /// earlier transactions must be durable.

@@ -1,2 +1,3 @@
 add_subdirectory(clustalw)
+add_subdirectory(examples)
 add_subdirectory(p2hp)

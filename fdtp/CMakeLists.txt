@@ -1,19 +1,22 @@
 # What a subtask program and the launcher may use: nothing here needs a shared library.
 p2hp_library(p2hp_base
-  SOURCES posix/descriptor.cpp posix/files.cpp slot/protocol.cpp values/frames.cpp)
+  SOURCES posix/descriptor.cpp posix/files.cpp slot/protocol.cpp values/frames.cpp
+          values/pattern.cpp)
 target_include_directories(p2hp_base PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 
 p2hp_schema(p2hp_wire
-  PROTOS schema/data.proto schema/jobs.proto schema/members.proto schema/message.proto
-         schema/node.proto schema/scheduling.proto schema/values.proto)
+  PROTOS schema/data.proto schema/inquiry.proto schema/jobs.proto schema/members.proto
+         schema/message.proto schema/node.proto schema/scheduling.proto schema/values.proto)
 
 p2hp_library(p2hp_fdtp
   SOURCES identity/certificates.cpp identity/home.cpp identity/token.cpp
           messages/connection.cpp messages/envelope.cpp messages/event_loop.cpp
           messages/network.cpp messages/shell.cpp messages/uplink.cpp
-          schema/conversions.cpp schema/job_spec.cpp schema/listing.cpp
+          schema/conversions.cpp schema/job_spec.cpp schema/listing.cpp schema/outputs.cpp
+          schema/task.cpp
           tls/context.cpp tls/sockets.cpp tls/stream.cpp
           transfer/data_channel.cpp transfer/landing.cpp transfer/machine.cpp transfer/pipe.cpp
-          values/address.cpp values/digest.cpp values/range_set.cpp values/text.cpp
+          values/address.cpp values/digest.cpp values/quantities.cpp values/range_set.cpp
+          values/text.cpp
   USES p2hp_base p2hp_wire OpenSSL::SSL Threads::Threads)
 target_compile_definitions(p2hp_fdtp PUBLIC "$<BUILD_INTERFACE:FMT_HEADER_ONLY>")

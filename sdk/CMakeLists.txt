@@ -8,7 +8,7 @@ target_link_libraries(p2hp_sub PRIVATE p2hp_base)
 target_link_options(p2hp_sub INTERFACE -static-libstdc++ -static-libgcc)
 
 # MainAPI and ComLib. Berkeley DB stays out: a private pool is started by running `p2hp`.
-p2hp_library(p2hp_main SOURCES com_lib.cpp main_api.cpp task_sender.cpp)
+p2hp_library(p2hp_main SOURCES com_lib.cpp main_api.cpp)
 target_link_libraries(p2hp_main PRIVATE p2hp_datapool_client)
 
 foreach(api IN ITEMS main sub)

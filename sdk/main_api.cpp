@@ -8,11 +8,11 @@
 
 #include "datapool/client/job_calls.hpp"
 #include "datapool/client/result_reader.hpp"
+#include "datapool/client/task_sender.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/slot/protocol.hpp"
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/text.hpp"
-#include "sdk/task_sender.hpp"
 
 namespace p2hp {
 
@@ -22,8 +22,8 @@ struct Job::State {
   State(std::shared_ptr<datapool::Session> pool, const wire::JobStatus& status, std::uint64_t read)
       : session(std::move(pool)),
         id{status.id()},
-        sender(std::make_shared<sdk::TaskSender>(*session, id, status.tasks(),
-                                                 status.state() != wire::JobStatus::OPEN)),
+        sender(std::make_shared<datapool::TaskSender>(*session, id, status.tasks(),
+                                                      status.state() != wire::JobStatus::OPEN)),
         reader(*session, id, read),
         position(read) {}
 
@@ -34,7 +34,7 @@ struct Job::State {
 
   std::shared_ptr<datapool::Session> session;
   JobId id;
-  std::shared_ptr<sdk::TaskSender> sender;
+  std::shared_ptr<datapool::TaskSender> sender;
   datapool::ResultReader reader;
   std::vector<wire::Result> page;
   std::span<wire::Result> undelivered;

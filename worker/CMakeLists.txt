@@ -8,3 +8,5 @@ p2hp_library(p2hp_worker
           shell/job_folder.cpp shell/service.cpp shell/slot.cpp shell/warm_program.cpp
   USES p2hp_blobs p2hp_datapool_client p2hp_spool p2hp_worker_os)
 target_compile_definitions(p2hp_worker PRIVATE "P2HP_VERSION=\"${PROJECT_VERSION}\"")
+
+add_subdirectory(software)

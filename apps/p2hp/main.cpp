@@ -3,14 +3,27 @@
 
 #include <cstdio>
 
-#include "apps/p2hp/arguments.hpp"
+#include "apps/p2hp/usage.hpp"
 #include "fdtp/posix/descriptor.hpp"
 #include "worker/os/sandbox.hpp"
+
+namespace {
+
+void add_commands(p2hp::cli::Command& p2hp) {
+  add_submit_commands(p2hp);
+  add_follow_commands(p2hp);
+  add_replay_command(p2hp);
+  add_program_commands(p2hp);
+  add_pool_commands(p2hp);
+  add_prefs_command(p2hp);
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   p2hp::worker::become_launcher_if_asked(argc, argv);
   try {
-    const int status = p2hp::cli::run_command_line({argv + 1, argv + argc});
+    const int status = p2hp::cli::Command::run({argv + 1, argv + argc}, add_commands);
     p2hp::checked(std::fflush(stdout), "cannot write to standard output");
     return status;
   } catch (const std::exception& failure) {

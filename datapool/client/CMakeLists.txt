@@ -1,4 +1,5 @@
 p2hp_library(p2hp_datapool_client
-  SOURCES caller.cpp files.cpp job_calls.cpp joining.cpp named_data.cpp private_pool.cpp result_reader.cpp
-          session.cpp session_folder.cpp shipment.cpp
+  SOURCES caller.cpp files.cpp job_calls.cpp joining.cpp named_data.cpp private_pool.cpp
+          reorder_buffer.cpp result_reader.cpp session.cpp session_folder.cpp shipment.cpp
+          task_sender.cpp
   USES p2hp_fdtp)

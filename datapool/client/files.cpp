@@ -47,4 +47,10 @@ void FileClient::get(const transfer::Access& access, std::span<const transfer::I
   }
 }
 
+Blob FileClient::look_up(const transfer::Access& access, const std::string& name) {
+  const Blob named = channel().look_up(access, name);
+  last_used_ = Clock::now();
+  return named;
+}
+
 }  // namespace p2hp::datapool

@@ -29,6 +29,9 @@ class FileClient {
     get(access, rest);
   }
 
+  /// What one of the owner's names holds now, if the job may get it. The blob can then be got.
+  Blob look_up(const transfer::Access& access, const std::string& name);
+
  private:
   transfer::DataChannel& channel();
 

@@ -11,6 +11,13 @@ Answer ask_about(Session& session, JobId job, Request request) {
   return session.call<Answer>(wire::DATAPOOL, std::move(request));
 }
 
+wire::JobStatus await(Session& session, JobId job, wire::GetJob request) {
+  request.set_job(number(job));
+  std::future<wire::Message> answer = session.ask(wire::DATAPOOL, wrap(request));
+  while (!session.await_work(answer)) continue;
+  return unwrap<wire::JobStatus>(answer.get());
+}
+
 }  // namespace
 
 wire::JobStatus submit(Session& session, wire::JobSpec spec, const Shipment& files) {
@@ -32,11 +39,55 @@ wire::JobStatus status(Session& session, JobId job) {
 
 wire::JobStatus wait_for_end(Session& session, JobId job) {
   wire::GetJob request;
-  request.set_job(number(job));
   request.set_wait_for_end(true);
-  std::future<wire::Message> answer = session.ask(wire::DATAPOOL, wrap(request));
-  while (!session.await_work(answer)) continue;
-  return unwrap<wire::JobStatus>(answer.get());
+  return await(session, job, request);
+}
+
+wire::JobStatus wait_for_finished(Session& session, JobId job, std::uint64_t tasks) {
+  wire::GetJob request;
+  request.set_wait_for_finished(tasks);
+  return await(session, job, request);
+}
+
+std::vector<wire::JobStatus> steps(Session& session, JobId job) {
+  std::vector<wire::JobStatus> chain = {status(session, job)};
+  while (chain.front().previous() != 0) {
+    chain.insert(chain.begin(), status(session, JobId{chain.front().previous()}));
+  }
+  return chain;
+}
+
+wire::JobSpec spec(Session& session, JobId job, WithFiles files) {
+  wire::GetSpec request;
+  request.set_with_files(files == WithFiles::yes);
+  return ask_about<wire::JobSpec>(session, job, request);
+}
+
+std::vector<wire::Task> tasks(Session& session, JobId job, const RangeSet& wanted) {
+  wire::ReadInputs request;
+  *request.mutable_tasks() = job_tasks(job, wanted);
+  const auto inputs = session.call<wire::Inputs>(wire::DATAPOOL, std::move(request));
+  return {inputs.tasks().begin(), inputs.tasks().end()};
+}
+
+std::optional<wire::Result> find_result(Session& session, JobId job, TaskIndex index) {
+  wire::FindResult request;
+  request.set_index(index);
+  const auto page = ask_about<wire::ResultPage>(session, job, request);
+  return page.results().empty() ? std::nullopt : std::optional(page.results(0));
+}
+
+wire::Explanation explain(Session& session, JobId job, std::optional<TaskIndex> task) {
+  wire::Explain request;
+  request.set_job(number(job));
+  if (task) request.set_index(*task);
+  return session.call<wire::Explanation>(wire::MONITOR, request);
+}
+
+std::uint64_t retry(Session& session, JobId job) {
+  wire::RetryJob request;
+  request.set_key(random_secret());
+  return ask_about<wire::Retried>(session, job, request).tasks();
 }
 
 wire::JobStatus cancel(Session& session, JobId job) {

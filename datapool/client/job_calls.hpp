@@ -13,6 +13,23 @@ wire::JobStatus submit(Session& session, wire::JobSpec spec, const Shipment& fil
 
 wire::JobStatus status(Session& session, JobId job);
 wire::JobStatus wait_for_end(Session& session, JobId job);
+/// Until so many of its tasks have a result, or it has ended.
+wire::JobStatus wait_for_finished(Session& session, JobId job, std::uint64_t tasks);
+
+/// Its chain's steps from the first up to itself; itself alone if it has none before it.
+std::vector<wire::JobStatus> steps(Session& session, JobId job);
+
+enum class WithFiles { no, yes };
+wire::JobSpec spec(Session& session, JobId job, WithFiles files = WithFiles::no);
+
+/// The lowest of the wanted tasks, as many as make one batch.
+std::vector<wire::Task> tasks(Session& session, JobId job, const RangeSet& wanted);
+std::optional<wire::Result> find_result(Session& session, JobId job, TaskIndex index);
+
+wire::Explanation explain(Session& session, JobId job, std::optional<TaskIndex> task = {});
+
+/// Returns how many tasks get another round.
+std::uint64_t retry(Session& session, JobId job);
 wire::JobStatus cancel(Session& session, JobId job);
 void remove(Session& session, JobId job);
 std::vector<wire::JobStatus> list(Session& session);

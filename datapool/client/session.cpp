@@ -97,6 +97,11 @@ bool Session::is_private() const {
   return state_->private_pool != nullptr;
 }
 
+PoolClock Session::clock() {
+  const std::int64_t reading = call<wire::Directory>(wire::DATAPOOL, wire::Locate()).clock();
+  return {Clock::now(), reading};
+}
+
 const fs::path& Session::scratch() {
   return state_->folder().scratch();
 }

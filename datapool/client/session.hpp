@@ -8,6 +8,7 @@
 #include "datapool/client/caller.hpp"
 #include "fdtp/identity/home.hpp"
 #include "fdtp/transfer/data_channel.hpp"
+#include "fdtp/values/pool_clock.hpp"
 
 namespace p2hp::datapool {
 
@@ -27,6 +28,9 @@ class Session {
   ~Session();
 
   bool is_private() const;
+
+  /// Asks the pool for the time, which deadlines are readings of.
+  PoolClock clock();
 
   /// A folder on the home's disk for files in passing. It goes with the session.
   const fs::path& scratch();

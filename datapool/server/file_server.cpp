@@ -33,6 +33,10 @@ class PeerFiles : public transfer::FileService {
     return files;
   }
 
+  Blob look_up(const wire::Syn& syn) override {
+    return from_wire(ask<wire::AuthoriseTransfer, wire::SynAck>(syn).named());
+  }
+
   Upload begin_put(const wire::Syn& syn) override {
     getting_ = false;
     const wire::SynAck verdict = authorise_put(syn);

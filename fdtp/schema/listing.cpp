@@ -29,22 +29,38 @@ void check_path(std::string_view path) {
   }
 }
 
+void check_amount(const Files& files, std::size_t most, std::size_t most_bytes) {
+  std::size_t bytes = 0;
+  for (const wire::File& file : files) bytes += file.ByteSizeLong();
+  if (std::size_t(files.size()) <= most && bytes <= most_bytes) return;
+  throw Error(ErrorCode::invalid,
+              fmt::format("too many files: the limit is {}, with {} MiB of names; pack them in an "
+                          "archive",
+                          most, most_bytes / limits::mebibyte));
+}
+
 }  // namespace
 
 void check_files(const Files& files) {
-  std::size_t bytes = 0;
-  for (const wire::File& file : files) bytes += file.ByteSizeLong();
-  if (std::size_t(files.size()) > limits::files_per_listing || bytes > limits::listing_bytes) {
-    throw Error(ErrorCode::invalid,
-                fmt::format("too many files: the limit is {}, with {} MiB of names; pack them in "
-                            "an archive",
-                            limits::files_per_listing, limits::listing_bytes / limits::mebibyte));
+  check_software_files(files);
+  for (const wire::File& file : files) {
+    if (file.kind() == wire::File::LINK) throw bad_path(file.path(), "is a link");
   }
+}
+
+void check_task_files(const Files& files) {
+  check_amount(files, limits::files_per_task, limits::task_listing_bytes);
+  check_files(files);
+}
+
+void check_software_files(const Files& files) {
+  check_amount(files, limits::files_per_listing, limits::listing_bytes);
   std::unordered_map<std::string_view, bool> is_folder;
   for (const wire::File& file : files) {
     check_path(file.path());
     const bool folder = file.kind() == wire::File::FOLDER;
-    if (!folder) from_wire(file.blob());
+    if (!wire::File::Kind_IsValid(file.kind())) throw bad_path(file.path(), "is of no known kind");
+    if (has_content(file)) from_wire(file.blob());
     if (!is_folder.emplace(file.path(), folder).second) throw bad_path(file.path(), "occurs twice");
   }
   for (const wire::File& file : files) {
@@ -65,7 +81,7 @@ void check_data_name(std::string_view name) {
 }
 
 bool is_single_file(const Files& files) {
-  return files.size() == 1 && files[0].path().empty() && files[0].kind() != wire::File::FOLDER;
+  return files.size() == 1 && files[0].path().empty() && has_content(files[0]);
 }
 
 }  // namespace p2hp

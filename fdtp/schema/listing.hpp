@@ -12,6 +12,16 @@ using Files = google::protobuf::RepeatedPtrField<wire::File>;
 /// path is relative, never goes up, is given once, and does not lead through a file.
 void check_files(const Files& files);
 
+/// The same, but there may be links.
+void check_software_files(const Files& files);
+
+/// The same as `check_files`, within the limits of one task.
+void check_task_files(const Files& files);
+
+inline bool has_content(const wire::File& file) {
+  return file.kind() == wire::File::REGULAR || file.kind() == wire::File::EXECUTABLE;
+}
+
 /// Throws unless data can be kept under the name.
 void check_data_name(std::string_view name);
 

@@ -68,6 +68,18 @@ void DataChannel::get(const Access& access, std::vector<Incoming> files) {
   });
 }
 
+Blob DataChannel::look_up(const Access& access, const std::string& name) {
+  Blob named;
+  guarded([&] {
+    wire::Syn syn = make_syn(false, access, std::vector<Incoming>());
+    syn.set_name(name);
+    named = from_wire(open(syn).named());
+    Landing nothing({}, Durability::unsynced);
+    receive_files(nothing, 0, [] {});
+  });
+  return named;
+}
+
 void DataChannel::serve_one(FileService& service) {
   wire::Syn syn;
   try {
@@ -77,8 +89,14 @@ void DataChannel::serve_one(FileService& service) {
       require(std::size_t(syn.blobs_size()) <= limits::files_per_transfer,
               "too many files for one transfer");
       if (syn.put()) return serve_put(service, syn);
-      const std::vector<Outgoing> files = service.begin_get(syn);
-      pipe_.send(Frame::syn_ack);
+      wire::SynAck agreement;
+      std::vector<Outgoing> files;
+      if (syn.name().empty()) {
+        files = service.begin_get(syn);
+      } else {
+        *agreement.mutable_named() = to_wire(service.look_up(syn));
+      }
+      pipe_.send(Frame::syn_ack, agreement.SerializeAsString());
       send_files(files, syn.offsets(), std::vector<bool>(files.size()));
     });
   } catch (const Error& error) {

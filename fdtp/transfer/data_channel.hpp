@@ -34,6 +34,10 @@ class FileService {
   virtual ~FileService() = default;
   virtual std::vector<Outgoing> begin_get(const wire::Syn& syn) = 0;
   virtual Upload begin_put(const wire::Syn& syn) = 0;
+  /// For a get that has a name in place of blobs.
+  virtual Blob look_up(const wire::Syn&) {
+    throw Error(ErrorCode::denied, "no names are kept here");
+  }
   /// All files are durable; the client is told so after this returns.
   virtual void end_put(const wire::Syn& syn) = 0;
   /// A transfer has ended with an error, at either end.
@@ -58,6 +62,9 @@ class DataChannel {
 
   /// For the client. Returns once the files are in place.
   void get(const Access& access, std::vector<Incoming> files);
+
+  /// For the client. What a name that the job may get holds now.
+  Blob look_up(const Access& access, const std::string& name);
 
   /// For the server. Waits for one transfer and carries it out.
   void serve_one(FileService& service);

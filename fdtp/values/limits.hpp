@@ -22,6 +22,8 @@ inline constexpr std::size_t batch_bytes = mebibyte;
 inline constexpr std::size_t inline_value = 16 * kibibyte;
 inline constexpr std::size_t error_text = 4 * kibibyte;
 inline constexpr std::uint64_t command_output = 64 * gibibyte;
+inline constexpr std::uint64_t command_error_output = 64 * mebibyte;
+inline constexpr std::size_t peek_bytes = 256 * kibibyte;
 inline constexpr std::size_t subtask_value = gibibyte;
 
 inline constexpr std::uint64_t tasks_per_job = 1'000'000'000'000;
@@ -30,6 +32,19 @@ inline constexpr std::size_t command_bytes = mebibyte;
 inline constexpr std::size_t job_file_bytes = 2 * mebibyte;
 inline constexpr unsigned retries = 1000;
 inline constexpr unsigned slots = 4096;
+inline constexpr int priority = 1000;
+inline constexpr std::uint64_t listed_tasks = 100'000'000;
+/// What Linux allows one argument, and so a line of a list.
+inline constexpr std::size_t argument_bytes = 128 * kibibyte - 1;
+/// Of each kind: patterns, parameters, variables, needs, software folders and feeds.
+inline constexpr std::size_t entries_per_key = 256;
+inline constexpr std::size_t steps = 100;
+/// The longest time limit, and the farthest deadline.
+inline constexpr std::uint64_t longest_millis = 3650ULL * 24 * 3600 * 1000;
+
+/// One task's own inputs; its outputs and puts together; its checkpoint.
+inline constexpr std::size_t files_per_task = 10'000;
+inline constexpr std::size_t task_listing_bytes = 2 * mebibyte;
 
 inline constexpr std::size_t files_per_listing = 250'000;
 inline constexpr std::size_t listing_bytes = 48 * mebibyte;

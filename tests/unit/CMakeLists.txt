@@ -1,4 +1,3 @@
-add_subdirectory(cli)
 add_subdirectory(clustalw)
 add_subdirectory(datapool)
 add_subdirectory(fdtp)

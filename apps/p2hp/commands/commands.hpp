@@ -26,7 +26,7 @@ int private_pool(const std::string& home);
 
 struct InviteFlags {
   std::string role = "worker";
-  std::uint32_t uses = 1;
+  std::optional<unsigned> uses;
   std::string expires = "24h";
   std::string domain;
 };
@@ -36,22 +36,6 @@ int revoke(const std::string& name);
 
 int workers(bool json);
 int jobs(bool json);
-
-struct RunFlags {
-  std::vector<std::string> command;
-  std::optional<std::string> array;
-  std::vector<std::string> inputs;
-  std::optional<unsigned> retries;
-  std::string name;
-  bool detach = false;
-};
-
-int run(const RunFlags& flags);
-int submit(const std::string& job_file, bool detach);
-int wait(const std::string& job, bool json);
-int get(const std::string& job);
-int cancel(const std::string& job, bool json);
-int remove(const std::string& job);
 
 int data_put(const std::string& path, const std::string& name);
 int data_get(const std::string& name, const std::string& path, bool force);

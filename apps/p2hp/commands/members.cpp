@@ -3,21 +3,11 @@
 #include "apps/p2hp/commands/commands.hpp"
 #include "apps/p2hp/commands/connect.hpp"
 #include "fdtp/identity/token.hpp"
+#include "fdtp/values/quantities.hpp"
 #include "fdtp/values/text.hpp"
 
 namespace p2hp::cli {
 namespace {
-
-std::chrono::seconds parse_duration(std::string_view text) {
-  const std::map<char, std::chrono::seconds> units = {
-      {'s', 1s}, {'m', 1min}, {'h', 1h}, {'d', 24h}};
-  const auto unit = text.empty() ? units.end() : units.find(char(std::tolower(text.back())));
-  const auto count = parse_number<std::uint32_t>(text.substr(0, text.size() - 1));
-  if (unit == units.end() || !count || *count == 0) {
-    throw Error(ErrorCode::invalid, in_quotes(text) + " is not a time such as 90s, 30m, 24h or 7d");
-  }
-  return *count * unit->second;
-}
 
 datapool::Session connect_as_owner(const std::string& command) {
   const Home home = Home::from_environment();
@@ -40,8 +30,9 @@ int invite(const InviteFlags& flags) {
   }
   if (!flags.domain.empty()) check_member_name(flags.domain);
   request.set_secret(random_secret());
-  request.set_uses(flags.uses);
-  request.set_lifetime_seconds(parse_duration(flags.expires).count());
+  request.set_uses(flags.uses.value_or(1));
+  request.set_lifetime_seconds(
+      std::chrono::ceil<std::chrono::seconds>(parse_duration(flags.expires)).count());
   request.set_domain(flags.domain);
   const auto directory = connect_as_owner("invite").call<wire::Directory>(wire::DATAPOOL, request);
 

@@ -9,6 +9,7 @@
 #include "apps/p2hp/output/table.hpp"
 #include "datapool/client/job_calls.hpp"
 #include "datapool/client/named_data.hpp"
+#include "fdtp/values/quantities.hpp"
 
 namespace p2hp::cli {
 namespace {

@@ -11,7 +11,4 @@ using Row = std::vector<std::string>;
 /// Prints aligned columns to standard output. No cell can drive the terminal.
 void print_table(std::vector<Row> rows);
 
-/// "512 B", "1.5 GiB"
-std::string size_text(std::uint64_t bytes);
-
 }  // namespace p2hp::cli

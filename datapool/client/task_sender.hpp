@@ -7,14 +7,14 @@
 
 #include "datapool/client/session.hpp"
 
-namespace p2hp::sdk {
+namespace p2hp::datapool {
 
 /// Sends a job's subtasks to the Datapool in the background. One batch is on its way at a time, so
 /// a subtask alone leaves at once and a stream of them batches by itself.
 class TaskSender : public std::enable_shared_from_this<TaskSender> {
  public:
   /// `count` is how many subtasks the job has already.
-  TaskSender(datapool::Session& session, JobId job, std::uint64_t count, bool closed)
+  TaskSender(Session& session, JobId job, std::uint64_t count, bool closed)
       : session_(session), job_(job), count_(count), closed_(closed) {}
 
   /// Gives the task its index. Waits while a whole batch is unsent.
@@ -35,7 +35,7 @@ class TaskSender : public std::enable_shared_from_this<TaskSender> {
   void send_if_idle();
   void on_answer(wire::Message&& answer);
 
-  datapool::Session& session_;
+  Session& session_;
   JobId job_;
   mutable std::mutex mutex_;
   std::condition_variable answered_;
@@ -47,4 +47,4 @@ class TaskSender : public std::enable_shared_from_this<TaskSender> {
   std::optional<Error> refusal_;
 };
 
-}  // namespace p2hp::sdk
+}  // namespace p2hp::datapool

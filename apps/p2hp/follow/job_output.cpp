@@ -1,4 +1,4 @@
-#include "apps/p2hp/output/job_output.hpp"
+#include "apps/p2hp/follow/job_output.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -6,7 +6,7 @@
 
 #include <csignal>
 
-#include "apps/p2hp/output/reorder_buffer.hpp"
+#include "datapool/client/reorder_buffer.hpp"
 #include "datapool/client/result_reader.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
@@ -107,7 +107,7 @@ class Printer {
 
   wire::JobStatus job_;
   datapool::ResultReader reader_;
-  ReorderBuffer order_;
+  datapool::ReorderBuffer order_;
   std::string unwritten_;
   std::uint64_t read_ = 0;
   std::uint64_t failures_ = 0;

@@ -1,7 +1,8 @@
 #include "apps/p2hp/commands/commands.hpp"
 #include "apps/p2hp/commands/connect.hpp"
 #include "apps/p2hp/commands/reports.hpp"
-#include "apps/p2hp/output/job_output.hpp"
+#include "apps/p2hp/follow/job_output.hpp"
+#include "apps/p2hp/usage.hpp"
 #include "datapool/client/job_calls.hpp"
 #include "fdtp/values/text.hpp"
 
@@ -14,8 +15,6 @@ JobId parse_job(const std::string& text) {
   if (const auto id = parse_number<std::uint64_t>(text)) return JobId{*id};
   throw Error(ErrorCode::invalid, in_quotes(text) + " is not a job's id; `p2hp jobs` lists yours");
 }
-
-}  // namespace
 
 int wait(const std::string& job, bool json) {
   const JobId id = parse_job(job);
@@ -44,6 +43,25 @@ int remove(const std::string& job) {
   job_calls::status(session, id);  // names a job that is not there
   job_calls::remove(session, id);
   return 0;
+}
+
+}  // namespace
+
+void add_follow_commands(Command& p2hp) {
+  static std::string job;
+  static bool json = false;
+  const auto about_job = [&](const std::string& name, const std::string& summary,
+                             Command::Action action) {
+    return p2hp.add(name, summary, "p2hp " + name + " 7", std::move(action))
+        .option("JOB", job, "The job's id");
+  };
+  p2hp.add("jobs", "List your jobs", "p2hp jobs --json", [] { return jobs(json); }).json_flag(json);
+  about_job("wait", "Wait until a job has ended", [] { return wait(job, json); }).json_flag(json);
+  about_job("get", "Print the output of a job's finished tasks", [] { return get(job); });
+  about_job("cancel", "End a job's unfinished tasks", [] {
+    return cancel(job, json);
+  }).json_flag(json);
+  about_job("rm", "Cancel a job and remove its results", [] { return remove(job); });
 }
 
 }  // namespace p2hp::cli

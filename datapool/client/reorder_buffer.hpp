@@ -9,7 +9,7 @@
 #include "fdtp/schema/jobs.pb.h"
 #include "fdtp/values/ids.hpp"
 
-namespace p2hp::cli {
+namespace p2hp::datapool {
 
 /// Turns results that come as they finish into results in task order. While an early task is slow,
 /// the later ones wait in memory up to a bound and on disk past it.
@@ -44,4 +44,4 @@ class ReorderBuffer {
   off_t file_size_ = 0;
 };
 
-}  // namespace p2hp::cli
+}  // namespace p2hp::datapool

@@ -1,9 +1,9 @@
-#include "sdk/task_sender.hpp"
+#include "datapool/client/task_sender.hpp"
 
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
 
-namespace p2hp::sdk {
+namespace p2hp::datapool {
 
 TaskIndex TaskSender::add(wire::Task task) {
   std::unique_lock lock(mutex_);
@@ -59,4 +59,4 @@ void TaskSender::on_answer(wire::Message&& answer) {
   answered_.notify_all();
 }
 
-}  // namespace p2hp::sdk
+}  // namespace p2hp::datapool

@@ -1,4 +1,4 @@
-#include "apps/p2hp/output/reorder_buffer.hpp"
+#include "datapool/client/reorder_buffer.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -8,7 +8,7 @@
 #include "fdtp/values/limits.hpp"
 #include "tests/fixtures/process.hpp"
 
-namespace p2hp::cli {
+namespace p2hp::datapool {
 namespace {
 
 using Indexes = std::vector<TaskIndex>;
@@ -97,4 +97,4 @@ TEST_CASE("results come back from the disk one batch at a time") {
 }
 
 }  // namespace
-}  // namespace p2hp::cli
+}  // namespace p2hp::datapool

@@ -1,4 +1,4 @@
-#include "apps/p2hp/output/reorder_buffer.hpp"
+#include "datapool/client/reorder_buffer.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
 
-namespace p2hp::cli {
+namespace p2hp::datapool {
 
 void ReorderBuffer::add(wire::Result&& result) {
   const TaskIndex index = result.index();
@@ -53,4 +53,4 @@ std::vector<wire::Result> ReorderBuffer::take() {
   return batch;
 }
 
-}  // namespace p2hp::cli
+}  // namespace p2hp::datapool

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "apps/p2hp/commands/commands.hpp"
 #include "apps/p2hp/commands/connect.hpp"
-#include "apps/p2hp/output/job_output.hpp"
+#include "apps/p2hp/follow/job_output.hpp"
+#include "apps/p2hp/usage.hpp"
 #include "datapool/client/job_calls.hpp"
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/text.hpp"
@@ -101,7 +101,14 @@ int launch(const monitor::JobFile& job, const fs::path& base, bool detach) {
   return 0;
 }
 
-}  // namespace
+struct RunFlags {
+  std::vector<std::string> command;
+  std::optional<std::string> array;
+  std::vector<std::string> inputs;
+  std::optional<unsigned> retries;
+  std::string name;
+  bool detach = false;
+};
 
 int run(const RunFlags& flags) {
   if (flags.command.empty()) {
@@ -118,6 +125,28 @@ int submit(const std::string& job_file, bool detach) {
   const fs::path base =
       fs::is_regular_file(job_file) ? fs::path(job_file).parent_path() : fs::path();
   return launch(monitor::read_job_file(job_file), base, detach);
+}
+
+}  // namespace
+
+void add_submit_commands(Command& p2hp) {
+  static RunFlags flags;
+  static std::string job_file;
+  const char* detach_help = "Print only the job's id, and do not wait";
+  p2hp.add("run", "Run a command on the pool, once or for each number of an array",
+           "p2hp run --array 1-1000 -- sh -c 'echo $(( $1 * $1 ))' _ {}", [] { return run(flags); })
+      .rest(flags.command)
+      .option("--array", flags.array, "The numbers that {} stands for: 1-1000, 0-100:5, 1,4,7-9")
+      .option("--input", flags.inputs,
+              "A file or folder that every task finds in its folder; may be repeated")
+      .option("--retries", flags.retries, 0, limits::retries,
+              "How often a failed task is tried again (default 2)")
+      .option("--name", flags.name, "The job's name in `p2hp jobs`")
+      .flag("--detach", flags.detach, detach_help);
+  p2hp.add("submit", "Run the job that a JobFile describes", "p2hp submit job.toml",
+           [] { return submit(job_file, flags.detach); })
+      .option("JOBFILE", job_file, "A TOML file")
+      .flag("--detach", flags.detach, detach_help);
 }
 
 }  // namespace p2hp::cli

@@ -1,0 +1,117 @@
+#include "apps/p2hp/command.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <map>
+#include <p2hp/error.hpp>
+
+#include "fdtp/values/text.hpp"
+
+namespace p2hp::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Error misuse(const CLI::App& p2hp, const std::string& cause) {
+  const auto chosen = p2hp.get_subcommands();
+  const std::string command = chosen.empty() ? "" : chosen[0]->get_name() + " ";
+  return {ErrorCode::invalid, cause + "; see `p2hp " + command + "--help`"};
+}
+
+Words rest_of(const CLI::App& p2hp, const std::optional<Words>& after_dashes) {
+  Words rest = p2hp.get_subcommands()[0]->remaining();
+  if (rest.empty()) return after_dashes.value_or(rest);
+  if (rest[0].starts_with('-')) throw misuse(p2hp, "unknown option " + in_quotes(rest[0]));
+  if (!after_dashes) return rest;
+  throw misuse(p2hp, in_quotes(rest[0]) + " stands before \"--\" and is no option");
+}
+
+}  // namespace
+
+struct Command::Parser {
+  CLI::App p2hp{"P2HP turns the idle PCs of a lab, an office or a community into one computer.",
+                "p2hp"};
+  Action chosen;
+  std::map<std::string, Words*> rests;  // by command
+};
+
+Command Command::add(const std::string& name, const std::string& summary,
+                     const std::string& example, Action action) {
+  CLI::App& command = *app_->add_subcommand(name, summary);
+  command.footer("Example: " + example);
+  if (summary.empty()) command.group("");
+  if (!action) command.require_subcommand(1);
+  if (action) command.callback([parser = parser_, action] { parser->chosen = action; });
+  return {*parser_, command};
+}
+
+Command& Command::option(const std::string& name, std::string& value, const std::string& help) {
+  app_->add_option(name, value, help)->required(!name.starts_with('-'));
+  return *this;
+}
+
+Command& Command::option(const std::string& name, std::optional<std::string>& value,
+                         const std::string& help) {
+  app_->add_option_function<std::string>(
+      name, [&value](const std::string& given) { value = given; }, help);
+  return *this;
+}
+
+Command& Command::option(const std::string& name, Words& repeated, const std::string& help) {
+  // CLI11 would read "[a,b]" as a list, and "{}" as an empty one.
+  const auto keep = [&repeated](const Words& given) {
+    repeated = given;
+    return true;
+  };
+  CLI::Option& option = *app_->add_option(name, keep, help)->type_name("TEXT")->take_all();
+  if (!name.starts_with('-')) option.expected(0, -1)->allow_extra_args();
+  return *this;
+}
+
+Command& Command::option(const std::string& name, std::optional<unsigned>& value, unsigned least,
+                         unsigned most, const std::string& help) {
+  app_->add_option(name, value, help)->check(CLI::Range(least, most));
+  return *this;
+}
+
+Command& Command::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+  return *this;
+}
+
+Command& Command::rest(Words& words) {
+  parser_->rests[app_->prefix_command()->get_name()] = &words;
+  return *this;
+}
+
+int Command::run(Words arguments, const std::function<void(Command&)>& declare) {
+  Parser parser;
+  CLI::App& app = parser.p2hp;
+  app.set_version_flag("--version", "p2hp " P2HP_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("Try: p2hp run --array 1-10 -- echo {}\nAll state lives under $P2HP_HOME.");
+  Command p2hp(parser, app);
+  declare(p2hp);
+
+  Words* const rest = arguments.empty() ? nullptr : parser.rests[arguments[0]];
+  std::optional<Words> after_dashes;
+  if (const auto dashes = std::ranges::find(arguments, "--"); rest && dashes != arguments.end()) {
+    after_dashes.emplace(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+  }
+  std::ranges::reverse(arguments);  // as CLI11 wants them
+  try {
+    app.parse(std::move(arguments));
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw misuse(app, printable(error.what()));
+  }
+  if (rest != nullptr) *rest = rest_of(app, after_dashes);
+  if (parser.chosen) return parser.chosen();
+  std::cerr << app.help();
+  return 2;
+}
+
+}  // namespace p2hp::cli

@@ -1,0 +1,99 @@
+#include "apps/p2hp/usage.hpp"
+
+#include "apps/p2hp/commands/backup.hpp"
+#include "apps/p2hp/commands/commands.hpp"
+#include "fdtp/values/limits.hpp"
+
+namespace p2hp::cli {
+namespace {
+
+struct Given {
+  NodeFlags node;
+  InviteFlags invite;
+  std::string name;
+  std::string path;
+  bool json = false;
+  bool force = false;
+} given;
+
+void add_data_commands(Command& p2hp) {
+  Command data =
+      p2hp.add("data", "Keep files and folders in the Datapool", "p2hp data put results/ run-1");
+  data.add("put", "Store a file or folder under a name", "p2hp data put results/ run-1",
+           [] { return data_put(given.path, given.name); })
+      .option("PATH", given.path, "A file or folder")
+      .option("NAME", given.name, "It replaces what had this name");
+  data.add("get", "Fetch what is stored under a name", "p2hp data get run-1 results/",
+           [] { return data_get(given.name, given.path, given.force); })
+      .option("NAME", given.name, "As `p2hp data ls` lists it")
+      .option("PATH", given.path, "Where the file or folder goes")
+      .flag("--force", given.force, "Overwrite files that have other content");
+  data.add("ls", "List your names", "p2hp data ls", [] { return data_list(given.json); })
+      .json_flag(given.json);
+  data.add("rm", "Remove a name", "p2hp data rm run-1", [] { return data_remove(given.name); })
+      .option("NAME", given.name, "As `p2hp data ls` lists it");
+}
+
+Command with_node_flags(Command command) {
+  NodeFlags& node = given.node;
+  return command
+      .option("--listen", node.listen, "HOST:PORT to listen on; a worker alone only dials out")
+      .option("--advertise", node.advertise, "NAME:PORT by which others reach this node")
+      .option("--slots", node.slots, 0, limits::slots,
+              "Tasks to run at once (default: one for each core)")
+      .option("--name", node.name, "This node's name (default: the host's)")
+      .flag("--detach", node.detach, "Go on in the background once ready");
+}
+
+void add_node_commands(Command& p2hp) {
+  with_node_flags(p2hp.add("up", "Start a pool on this PC, or bring this home's node back",
+                           "p2hp up --advertise pool.example.org:7427 --detach",
+                           [] { return up(given.node); }))
+      .option("--without", given.node.without,
+              "Roles to leave to other nodes: monitor,dispatcher, or none");
+  with_node_flags(p2hp.add("join", "Join a pool in the role that an invitation names",
+                           "p2hp join p2hp1_... --detach",
+                           [] { return join(given.name, given.node); }))
+      .option("TOKEN", given.name,
+              "What `p2hp invite` printed, or - to read it from standard input")
+      .flag("--always", given.node.always, "This is a dedicated machine");
+  p2hp.add("down", "Stop this home's node", "p2hp down", down);
+  p2hp.add("private-pool", "", "", [] { return private_pool(given.path); })
+      .option("HOME", given.path, "");
+}
+
+void add_member_commands(Command& p2hp) {
+  InviteFlags& flags = given.invite;
+  p2hp.add("invite", "Print an invitation for `p2hp join`", "p2hp invite --uses 30 --expires 7d",
+           [] { return invite(given.invite); })
+      .option("--role", flags.role, "worker (default), user, dispatcher or monitor")
+      .option("--uses", flags.uses, 1, 1'000'000'000, "How many may join with it (default 1)")
+      .option("--expires", flags.expires, "How long it lasts: 90s, 30m, 24h (default), 7d")
+      .option("--domain", flags.domain, "The dispatcher that its workers go to");
+  p2hp.add("revoke", "Shut a member out of the pool", "p2hp revoke pc7",
+           [] { return revoke(given.name); })
+      .option("NAME", given.name, "The name that it joined under");
+  p2hp.add("workers", "List the pool's workers", "p2hp workers --json",
+           [] { return workers(given.json); })
+      .json_flag(given.json);
+}
+
+void add_backup_commands(Command& p2hp) {
+  p2hp.add("backup", "Copy this server's pool, running or not, with its data and keys",
+           "p2hp backup /mnt/usb/pool-monday", [] { return backup(given.path); })
+      .option("DIR", given.path, "A new or empty folder");
+  p2hp.add("restore", "Make this home the server of the pool in a backup",
+           "p2hp restore /mnt/usb/pool-monday", [] { return restore(given.path); })
+      .option("DIR", given.path, "A folder that `p2hp backup` wrote");
+}
+
+}  // namespace
+
+void add_pool_commands(Command& p2hp) {
+  add_data_commands(p2hp);
+  add_node_commands(p2hp);
+  add_member_commands(p2hp);
+  add_backup_commands(p2hp);
+}
+
+}  // namespace p2hp::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "apps/p2hp/command.hpp"
+
+/// Each declares the commands of one folder, in the order in which `p2hp --help` lists them.
+namespace p2hp::cli {
+
+void add_submit_commands(Command& p2hp);
+void add_follow_commands(Command& p2hp);
+void add_replay_command(Command& p2hp);
+void add_program_commands(Command& p2hp);
+void add_pool_commands(Command& p2hp);
+void add_prefs_command(Command& p2hp);
+
+}  // namespace p2hp::cli

@@ -1,0 +1,1 @@
+# Laying out a job's software on this PC, and the owner's preferences that bear on it.

@@ -16,6 +16,9 @@
 #include "fdtp/values/time.hpp"
 
 namespace p2hp {
+
+struct Subtask::Attempt {};
+
 namespace {
 
 using Handler = std::function<std::string(Subtask&)>;
@@ -28,7 +31,8 @@ void answer(const Handler& handler, const slot::Frame& frame) {
   slot::Kind kind = slot::Kind::failure;
   std::string value;
   try {
-    Subtask task(frame.number, frame.value);
+    Subtask::Attempt attempt;
+    Subtask task(frame.number, frame.value, attempt);
     value = handler(task);
     if (value.size() > limits::subtask_value) {
       throw Error(ErrorCode::invalid, "the output is longer than the limit of 1 GiB");

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "fdtp/posix/files.hpp"
@@ -30,6 +31,9 @@ struct Headroom {
 };
 
 Equipment probe_equipment();
+
+/// Whether a task finds a program of this name on its PATH, and can run it.
+bool tasks_have_program(std::string_view name);
 
 /// Quick enough for every heartbeat. The disk is the one that holds `folder`.
 Headroom probe_headroom(const fs::path& folder);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fdtp/posix/files.hpp"
+#include "fdtp/values/limits.hpp"
 
 namespace p2hp::worker {
 
@@ -19,6 +20,24 @@ enum class Isolation { namespaces, landlock };
 /// Throws, and says why, if there is none: such a worker must take no work.
 Isolation probe_isolation(const fs::path& scratch);
 
+/// A folder of this PC that tasks may read.
+struct ShownFolder {
+  fs::path source;  ///< Where it lies.
+  fs::path place;   ///< Where tasks find it. Under Landlock that path leads to `source`.
+  /// What the job calls it. In a task's arguments and environment, `place` is put for this.
+  fs::path original;
+  bool on_path = false;  ///< Its `bin` comes before the rest of the PATH.
+};
+
+/// A job's software as its tasks get it.
+struct Software {
+  std::vector<ShownFolder> folders;
+  std::vector<std::string> environment;  ///< NAME=VALUE, unless a task sets the name.
+};
+
+/// The variable that tells a task where it finds `SandboxOptions::subtask_files`.
+inline constexpr const char* subtask_files_variable = "P2HP_SUBTASK_FILES";
+
 struct SandboxOptions {
   Isolation isolation = Isolation::namespaces;
   /// A folder for this sandbox alone. It is created, and emptied of what a killed worker left.
@@ -26,42 +45,131 @@ struct SandboxOptions {
   /// The job's files: every entry of this folder shows, read-only, in each task's folder. It
   /// must be complete by now, and readable by all users. An empty path stands for no files.
   fs::path inputs;
+  /// A folder, or an empty path, that tasks may read and whose content the caller may change while
+  /// they run. It must exist by now, and it and all within must be readable by all users.
+  fs::path subtask_files;
+  Software software;
   /// Standard output up to this size is returned in memory, and anything longer in a file.
   std::size_t inline_output = 0;
   /// A task that prints more than this is ended.
   std::uint64_t output_limit = 0;
+  /// Of standard error that is longer than this, the middle is left out.
+  std::uint64_t error_limit = limits::command_error_output;
   /// Lets tests take the paths that an older kernel needs.
   int landlock_version_limit = std::numeric_limits<int>::max();
 };
 
+/// A file on its way into or out of a task's folder.
+struct TaskFile {
+  std::string path;  ///< In the task's folder.
+  fs::path content;  ///< Where the caller has it. Going in, an empty path stands for a folder.
+  bool executable = false;
+};
+
+/// For all of a task's processes together. Zero stands for no limit.
+struct TaskLimits {
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t disk_bytes = 0;  ///< What it writes: in its folder, HOME, TMPDIR and /dev/shm.
+  std::chrono::milliseconds time{0};
+};
+
+/// What one task gets and owes beside its command. What is left empty costs nothing.
+struct TaskTerms {
+  /// Its own inputs, which go before the job's. It gets read-only copies, so their `content` may
+  /// lie anywhere and may go once `start` has returned.
+  std::vector<TaskFile> inputs;
+  /// Its last checkpoint: the same, but writable, and before the inputs.
+  std::vector<TaskFile> restored;
+  /// Patterns, with their placeholders filled in. The folders that they name are made beforehand.
+  std::vector<std::string> outputs;
+  std::vector<std::string> checkpoints;
+  /// Where outputs are moved to, under names of the sandbox's choice: a folder for this task alone,
+  /// on the file system of `scratch`. It is made, or emptied, if there are any.
+  fs::path outputs_to;
+  TaskLimits limits;
+};
+
 struct TaskExit {
+  enum class Cause {
+    fault,  ///< An exit status, a signal, a missing output, too much printed.
+    out_of_memory,
+    out_of_time,
+    out_of_disk,
+    no_program,
+    ended,  ///< By `Sandbox::end_task`.
+  };
+
   /// Empty if the task exited with status 0. Otherwise what happened, such as "exit status 3",
   /// "killed by signal 11 (Segmentation fault)" or "cannot run blastp: No such file or directory".
   std::string failure;
+  Cause cause = Cause::fault;  ///< Of a failure.
   std::string output;
   /// Holds the whole output, in place of `output`, if that is long. It lies under `scratch`, out
   /// of every task's reach; the caller moves it away before the next task.
   fs::path output_file;
   std::string error_tail;  ///< The last 4 KiB of standard error.
+  /// Holds standard error if `error_tail` is not all of it. It is treated like `output_file`.
+  fs::path error_file;
+  /// Its outputs, by path, within the limits of one task's files. None if it failed.
+  std::vector<TaskFile> files;
+  std::uint64_t peak_memory_bytes = 0;
 };
 
+/// What came of looking at a task's checkpoint files.
+struct Snapshot {
+  enum class State {
+    unchanged,  ///< Since the last snapshot or the start. Or there are none, or the task has ended.
+    busy,       ///< One is being written; ask again soon.
+    taken,
+  };
+  State state = State::unchanged;
+  std::vector<TaskFile> files;  ///< Copies of all of them, if it was taken.
+};
+
+/// A stretch of what a running task has printed on one stream.
+struct Printed {
+  std::string bytes;
+  std::uint64_t size = 0;  ///< Of the stream so far.
+};
+
+enum class TaskStream { output, error };
+
 /// One slot's launcher, for the tasks of one job, one at a time. Calls block, and come from the
-/// thread that made it; no task survives that thread. Calls throw if the sandbox itself fails,
-/// which is the PC's fault and not the task's; the sandbox is of no more use then.
+/// thread that made it unless they say otherwise; no task survives that thread. Calls throw if the
+/// sandbox itself fails, which is the PC's fault and not the task's; it is of no more use then.
 class Sandbox {
  public:
   explicit Sandbox(const SandboxOptions& options);
   /// Ends every process in the sandbox and removes its files.
   ~Sandbox();
 
-  /// Starts a task in a fresh folder. A name without a slash is looked up on the sandbox's PATH.
+  /// Starts a task in a fresh folder. A name without a slash is looked up on the task's PATH.
   /// It gets /dev/null as standard input, `socket` (if any) as descriptor 3, and no other
-  /// descriptor. `environment` holds NAME=VALUE entries beside the sandbox's own.
+  /// descriptor. `environment` holds NAME=VALUE entries beside the sandbox's own. The limits hold
+  /// whether or not anybody waits.
   void start(const std::vector<std::string>& argv, const std::vector<std::string>& environment = {},
-             Descriptor socket = {});
+             Descriptor socket = {}, const TaskTerms& terms = {});
 
   /// Waits until the task has ended and its processes and files have been swept.
   TaskExit wait();
+
+  /// The same, but it returns nothing once the time has passed or `wake` has been called.
+  std::optional<TaskExit> wait_for(std::chrono::milliseconds time);
+
+  /// Copies the running task's checkpoint files, if they have changed and none is open for writing,
+  /// to a folder that is made or emptied then. The task's processes stand still meanwhile.
+  Snapshot take_snapshot(const fs::path& folder);
+
+  /// Makes the present or next `wait_for` return. For any thread.
+  void wake() noexcept;
+
+  /// Kills the task, if `start` has been entered and its exit has not been returned. That then has
+  /// the cause `ended`, unless the task ended by itself first. For any thread; it does not block.
+  void end_task() noexcept;
+
+  /// At most `most` bytes from `offset` on, as of a tenth of a second ago or later. Empty if no
+  /// task runs. For any thread.
+  Printed peek(TaskStream stream, std::uint64_t offset, std::size_t most) const;
 
   /// Kills the sandbox with all in it, so that `wait` throws at once. For any thread.
   void interrupt() noexcept;

@@ -86,13 +86,10 @@ std::string distribution() {
   return "Linux";
 }
 
-/// A link on the PATH may lead to where no task can follow, such as a home folder.
 std::vector<std::string> programs_for_tasks() {
   std::vector<std::string> programs;
   for (const char* name : known_programs) {
-    std::error_code missing;
-    const fs::path file = fs::canonical(find_program(name), missing);
-    if (!missing && shared_folder_of(file)) programs.emplace_back(name);
+    if (tasks_have_program(name)) programs.emplace_back(name);
   }
   return programs;
 }
@@ -113,6 +110,14 @@ Equipment probe_equipment() {
           .kernel = std::string(system.sysname) + " " + system.release,
           .libc = std::string("glibc ") + ::gnu_get_libc_version(),
           .programs = programs_for_tasks()};
+}
+
+bool tasks_have_program(std::string_view name) {
+  if (name.find_first_of(std::string_view("/\0", 2)) != std::string_view::npos) return false;
+  std::error_code missing;
+  const fs::path file = fs::canonical(find_program(name), missing);
+  // A link on the PATH may lead to where no task can follow, such as a home folder.
+  return !missing && shared_folder_of(file) && fs::is_regular_file(file, missing);
 }
 
 Headroom probe_headroom(const fs::path& folder) {

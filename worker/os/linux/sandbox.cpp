@@ -79,7 +79,8 @@ Sandbox::Sandbox(const SandboxOptions& options) : state_(std::make_unique<State>
 Sandbox::~Sandbox() = default;
 
 void Sandbox::start(const std::vector<std::string>& argv,
-                    const std::vector<std::string>& environment, Descriptor socket) {
+                    const std::vector<std::string>& environment, Descriptor socket,
+                    const TaskTerms&) {
   if (state_->running) throw Error(ErrorCode::invalid, "the sandbox is running a task already");
   if (!state_->spool) {
     ::unlink(state_->spool_path().c_str());  // in case the caller had no use for the last one

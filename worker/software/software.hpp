@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "fdtp/schema/jobs.pb.h"
+#include "fdtp/values/digest.hpp"
+#include "worker/os/sandbox.hpp"
+#include "worker/software/preferences.hpp"
+
+namespace p2hp::worker {
+
+struct SoftwareFile {
+  Blob blob;
+  fs::path link;  ///< Its folder exists.
+};
+
+/// Gives each blob its link, as a file that all users can read and run. Nothing writes to these.
+using FetchSoftware = std::function<void(std::span<const SoftwareFile>)>;
+
+/// Blocks. Makes a job's software ready for all its sandboxes on this PC; it costs nothing if there
+/// is none. What the owner does not share is laid out in `folder`, which is made anew and which the
+/// caller removes after the last sandbox. Throws if the job needs a folder that is not shared.
+Software lay_out_software(const wire::JobSpec& spec, Isolation isolation,
+                          const Preferences& preferences, const fs::path& folder,
+                          const FetchSoftware& fetch);
+
+}  // namespace p2hp::worker

@@ -21,7 +21,7 @@ wire::JobStatus await(Session& session, JobId job, wire::GetJob request) {
 }  // namespace
 
 wire::JobStatus submit(Session& session, wire::JobSpec spec, const Shipment& files) {
-  *spec.mutable_files() = files.files();
+  spec.mutable_files()->MergeFrom(files.files());
   check_job_spec(spec);
   session.put_files(files.outgoing());
   const bool ends_with_session = session.is_private() && !spec.detached();

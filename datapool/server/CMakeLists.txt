@@ -4,9 +4,11 @@ p2hp_library(p2hp_datapool
   SOURCES file_server.cpp server.cpp this_machine.cpp writer.cpp
           backup/back_up.cpp backup/backup_folder.cpp backup/record_file.cpp backup/restore.cpp
           backup/snapshots.cpp
-          ledger/cursors.cpp ledger/directory.cpp ledger/grants.cpp ledger/job_book.cpp ledger/jobs.cpp
-          ledger/ledger.cpp ledger/members.cpp ledger/names.cpp ledger/references.cpp
-          ledger/requests.cpp ledger/restoration.cpp ledger/tasks.cpp
+          ledger/chains.cpp ledger/checkpoints.cpp ledger/commits.cpp ledger/cursors.cpp
+          ledger/deadlines.cpp ledger/directory.cpp ledger/feeds.cpp ledger/grants.cpp
+          ledger/inputs.cpp ledger/job_book.cpp ledger/jobs.cpp ledger/ledger.cpp ledger/members.cpp
+          ledger/names.cpp ledger/references.cpp ledger/requests.cpp ledger/restoration.cpp
+          ledger/results.cpp ledger/rounds.cpp
           store/berkeley_store.cpp store/disk_reserve.cpp store/format.cpp
   USES p2hp_blobs p2hp_records)
 target_link_libraries(p2hp_datapool PRIVATE ${P2HP_BERKELEY_DB})

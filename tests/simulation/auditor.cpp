@@ -1,6 +1,6 @@
 #include "tests/simulation/auditor.hpp"
 
-#include "datapool/server/ledger/tasks.hpp"
+#include "datapool/server/ledger/results.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "tests/simulation/timeline.hpp"
 
@@ -23,7 +23,7 @@ std::uint64_t lease_in(const wire::Message& request) {
 std::vector<wire::Result> all_results(datapool::Books& books, const datapool::JobBook& job) {
   std::vector<wire::Result> results;
   while (results.size() < results_recorded(job.status())) {
-    const wire::ResultPage page = datapool::tasks::read_results(books, job, results.size());
+    const wire::ResultPage page = datapool::results::read(books, job, results.size());
     require(page.results_size() > 0, "results are counted that are not stored");
     results.insert(results.end(), page.results().begin(), page.results().end());
   }

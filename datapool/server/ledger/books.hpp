@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "datapool/server/ledger/alarms.hpp"
 #include "datapool/server/ledger/records.hpp"
 #include "fdtp/identity/certificates.hpp"
 #include "fdtp/values/time.hpp"
@@ -32,6 +33,10 @@ class Host {
 struct Books {
   Records records;
   Host& host;
+  /// The reading of the pool's clock for this batch.
+  std::int64_t clock = 0;
+  Alarms alarms{};
+
   /// Those whose readers and monitor must be told when the batch ends.
   std::set<JobId> changed_jobs{};
   /// Whether `sweep` may have something to do.

@@ -1,6 +1,6 @@
 #include "datapool/server/ledger/grants.hpp"
 
-#include "datapool/server/ledger/job_book.hpp"
+#include "datapool/server/ledger/deadlines.hpp"
 #include "fdtp/schema/conversions.hpp"
 
 namespace p2hp::datapool::grants {
@@ -90,7 +90,7 @@ void fence(Books& books, const wire::Fence& request) {
     JobBook job = *JobBook::find(books, id);
     const RangeSet held = job.grant_of(dispatcher);
     if (held.empty()) continue;
-    job.give_back(job.take_granted(dispatcher, held));
+    deadlines::give_back(books, job, job.take_granted(dispatcher, held));
     job.save();
   }
 }
@@ -101,7 +101,8 @@ wire::GrantsMade make(Books& books, const wire::MakeGrants& request) {
   for (const wire::MakeGrants::Offer& offer : request.offers()) {
     std::optional<JobBook> job = JobBook::find_live(books, JobId{offer.job()});
     if (!job || !is_current(books, offer.dispatcher(), Epoch{offer.epoch()})) continue;
-    const RangeSet tasks = job->take_ungranted(offer.count());
+    const RangeSet tasks =
+        deadlines::take_soonest(books, *job, job->status().held() ? 0 : offer.count());
     job->give_to(offer.dispatcher(), tasks);
     job->save();
     *made.add_grants() = grant_of(offer.dispatcher(), Epoch{offer.epoch()}, job->id(), tasks);
@@ -125,7 +126,8 @@ void release(Books& books, const std::string& dispatcher, const wire::Release& r
   require_epoch(books, dispatcher, Epoch{request.epoch()});
   std::optional<JobBook> job = JobBook::find_live(books, JobId{request.tasks().job()});
   if (!job) return;
-  job->give_back(job->take_granted(dispatcher, from_wire(request.tasks().tasks())));
+  deadlines::give_back(books, *job,
+                       job->take_granted(dispatcher, from_wire(request.tasks().tasks())));
   job->save();
 }
 

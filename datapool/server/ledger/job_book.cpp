@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/schema/job_spec.hpp"
 
@@ -40,23 +42,50 @@ std::vector<JobId> JobBook::live_jobs(Books& books) {
 JobBook::JobBook(Books& books, record::Job record)
     : books_(books), record_(std::move(record)), ungranted_(from_wire(record_.ungranted())) {}
 
+wire::JobStatus JobBook::report() const {
+  wire::JobStatus report = status();
+  report.set_clock(books_.clock);
+  return report;
+}
+
+wire::JobTerms JobBook::terms() const {
+  wire::JobTerms terms = record_.terms();
+  terms.set_owner(status().owner());
+  terms.set_priority(status().priority());
+  if (status().has_deadline()) *terms.mutable_deadline() = status().deadline();
+  return terms;
+}
+
 wire::JobShares JobBook::shares() const {
   wire::JobShares shares;
   shares.set_job(number(id()));
   shares.set_ended(has_ended(status()));
-  shares.set_ungranted(ungranted_.size());
+  if (shares.ended()) return shares;
+  shares.set_ungranted(status().held() ? 0 : ungranted_.size());
   *shares.mutable_granted() = record_.granted();
-  if (results_recorded(status()) > 0) {
-    shares.set_mean_micros(static_cast<std::uint64_t>(record_.mean_micros()) + 1);
+  shares.set_mean_micros(status().mean_micros());
+  *shares.mutable_terms() = terms();
+  shares.set_round(record_.round().number());
+  const record::Urgency& urgency = record_.urgency();
+  shares.set_overtaking(std::min(urgency.overtaking(), shares.ungranted()));
+  if (urgency.has_soonest_due() && shares.ungranted() > 0) {
+    shares.set_soonest_due(urgency.soonest_due());
   }
   return shares;
+}
+
+const wire::JobSpec& JobBook::outline() {
+  if (!outline_) {
+    outline_ = books_.records.get<wire::JobSpec>(Key(Table::specs, id()));
+    if (!status().has_deadline()) outline_->clear_deadline();  // a retry has dropped it
+  }
+  return *outline_;
 }
 
 RangeSet& JobBook::grant(const std::string& dispatcher) {
   const auto [grant, unread] = grants_.try_emplace(dispatcher);
   if (unread && record_.granted().contains(dispatcher)) {
-    const auto stored = books_.records.get<wire::Ranges>(Key(Table::grants, id(), dispatcher));
-    grant->second = from_wire(stored.value_or(wire::Ranges()));
+    grant->second = books_.records.get_tasks(Key(Table::grants, id(), dispatcher));
   }
   return grant->second;
 }
@@ -81,25 +110,37 @@ RangeSet JobBook::take_open(const std::string& dispatcher, const RangeSet& tasks
   return taken;
 }
 
+bool JobBook::is_open(const std::string& dispatcher, TaskIndex task) {
+  const auto holds = [&](const std::string& holder) { return grant(holder).contains(task); };
+  return holds(dispatcher) || ungranted_.contains(task) || std::ranges::any_of(holders(), holds);
+}
+
 void JobBook::count(const wire::Result& result) {
   if (result.failure().empty()) {
     status().set_succeeded(status().succeeded() + 1);
   } else {
     status().set_failed(status().failed() + 1);
   }
+  if (result.cause() == wire::Result::EXPIRED && !result.failure().empty()) {
+    return status().set_expired(status().expired() + 1);
+  }
+  status().set_peak_memory_bytes(
+      std::max(status().peak_memory_bytes(), result.peak_memory_bytes()));
   // A running mean that follows the last thousand or so, for jobs whose tasks change.
   constexpr double longest_micros = 1e13;
   const double micros = std::min(static_cast<double>(result.micros()), longest_micros);
-  const double samples =
-      static_cast<double>(std::min<std::uint64_t>(results_recorded(status()), 1000));
+  const double samples = static_cast<double>(
+      std::min<std::uint64_t>(tasks_finished(status()) - status().expired(), 1000));
   record_.set_mean_micros(record_.mean_micros() + (micros - record_.mean_micros()) / samples);
+  status().set_mean_micros(static_cast<std::uint64_t>(record_.mean_micros()) + 1);
 }
 
-void JobBook::cancel() {
+void JobBook::end_early(wire::JobStatus::Ending ending) {
   if (has_ended(status())) return;
+  record_.set_was_open(status().state() == wire::JobStatus::OPEN);
   status().set_state(wire::JobStatus::CANCELLED);
-  ungranted_ = {};
-  for (const std::string& dispatcher : holders()) grants_[dispatcher] = {};
+  status().set_ending(ending);
+  for (const std::string& dispatcher : holders()) give_back(std::exchange(grant(dispatcher), {}));
 }
 
 void JobBook::save() {
@@ -113,8 +154,8 @@ void JobBook::save() {
     }
   }
   *record_.mutable_ungranted() = to_wire(ungranted_);
-  if (status().state() == wire::JobStatus::CLOSED &&
-      results_recorded(status()) == status().tasks()) {
+  if (status().state() == wire::JobStatus::CLOSED && !status().held() &&
+      tasks_finished(status()) == status().tasks()) {
     status().set_state(wire::JobStatus::FINISHED);
   }
   if (has_ended(status())) books_.records.erase(Key(Table::live_jobs, id()));

@@ -27,18 +27,28 @@ class JobBook {
 
   JobId id() const { return JobId{record_.status().id()}; }
   const record::Job& record() const { return record_; }
+  record::Job& record() { return record_; }
   const wire::JobStatus& status() const { return record_.status(); }
   wire::JobStatus& status() { return *record_.mutable_status(); }
+  /// The status as it is sent.
+  wire::JobStatus report() const;
+  wire::JobTerms terms() const;
   wire::JobShares shares() const;
+  /// Without its files.
+  const wire::JobSpec& outline();
   const RangeSet& grant_of(const std::string& dispatcher) { return grant(dispatcher); }
 
   RangeSet take_ungranted(std::uint64_t count) { return ungranted_.take_lowest(count); }
+  const RangeSet& ungranted() const { return ungranted_; }
+  RangeSet take_ungranted(const RangeSet& tasks) { return ungranted_.take(tasks); }
   RangeSet take_granted(const std::string& dispatcher, const RangeSet& tasks);
 
   /// Takes those of the tasks that have no result, wherever they are. It looks at the dispatcher's
   /// grant first, where they nearly always are.
   RangeSet take_open(const std::string& dispatcher, const RangeSet& tasks);
 
+  /// Whether the task has no result, likewise.
+  bool is_open(const std::string& dispatcher, TaskIndex task);
   void give_back(const RangeSet& tasks) { ungranted_.add(tasks); }
   void give_to(const std::string& dispatcher, const RangeSet& tasks) {
     grant(dispatcher).add(tasks);
@@ -47,7 +57,7 @@ class JobBook {
   /// Counts the result of a task that was taken.
   void count(const wire::Result& result);
 
-  void cancel();
+  void end_early(wire::JobStatus::Ending ending);
 
   /// Writes the changes. A closed job whose tasks all have results becomes finished.
   void save();
@@ -59,6 +69,7 @@ class JobBook {
   Books& books_;
   record::Job record_;
   RangeSet ungranted_;
+  std::optional<wire::JobSpec> outline_;
   std::map<std::string, RangeSet> grants_;  // those that have been read
 };
 

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "datapool/server/ledger/job_book.hpp"
+#include "datapool/server/ledger/chains.hpp"
+#include "datapool/server/ledger/checkpoints.hpp"
+#include "datapool/server/ledger/deadlines.hpp"
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/schema/job_spec.hpp"
+#include "fdtp/schema/listing.hpp"
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::datapool::jobs {
@@ -15,9 +18,6 @@ constexpr std::size_t rows_per_sweep = 200;
 
 /// The database logs what it erases, and a sweep must fit on a disk that is full.
 constexpr std::size_t bytes_per_sweep = 128 * limits::kibibyte;
-
-/// A dispatcher that wants one task's input has the whole row read.
-constexpr std::size_t input_row_bytes = 64 * limits::kibibyte;
 
 record::Job new_record(Books& books, const Peer& user, const wire::SubmitJob& request) {
   record::Pool pool = books.pool();
@@ -33,33 +33,49 @@ record::Job new_record(Books& books, const Peer& user, const wire::SubmitJob& re
   status.set_id(pool.last_job());
   status.set_name(spec.name());
   status.set_owner(user.name);
-  status.set_state(spec.warm() ? wire::JobStatus::OPEN : wire::JobStatus::CLOSED);
+  status.set_state(has_inputs(spec) ? wire::JobStatus::OPEN : wire::JobStatus::CLOSED);
   status.set_tasks(initial_tasks(spec));
   status.set_submitted(books.seconds_since_1970());
   *status.mutable_array() = spec.array();
   status.set_detached(spec.detached());
   status.set_warm(spec.warm());
+  status.set_listed(spec.listed());
+  status.set_priority(spec.priority());
+  if (spec.has_deadline()) *status.mutable_deadline() = spec.deadline();
+  *job.mutable_terms()->mutable_needs() = spec.needs();
+  job.set_stop_after(spec.stop_after());
   return job;
 }
 
-void require_open(const JobBook& job) {
-  if (job.status().state() == wire::JobStatus::OPEN) return;
-  const bool cancelled = job.status().state() == wire::JobStatus::CANCELLED;
-  throw Error(cancelled ? ErrorCode::failed : ErrorCode::invalid,
-              fmt::format("job {} {}", number(job.id()),
-                          cancelled ? "was cancelled" : "is closed and takes no more tasks"));
+void refer_to(Books& books, JobBook& job, const Files& files) {
+  wire::JobTerms& terms = *job.record().mutable_terms();
+  for (const wire::File& file : files) {
+    if (!has_content(file)) continue;
+    references::add_for_job(books, {job.status().owner()}, job.id(), from_wire(file.blob()));
+    terms.set_shared_bytes(terms.shared_bytes() + file.blob().size());
+  }
 }
 
-void check_next_task(const JobBook& job, const wire::Task& task) {
-  require_open(job);
-  if (task.index() != job.status().tasks()) {
-    throw Error(ErrorCode::invalid,
-                fmt::format("job {} has {} tasks, so task {} cannot be next", number(job.id()),
-                            job.status().tasks(), task.index()));
-  }
-  if (task.index() >= limits::tasks_per_job || task.input().size() > limits::inline_value ||
-      task.large_input().size() > limits::subtask_value) {
-    throw Error(ErrorCode::invalid, "a task is past the limits of a job");
+/// The files are kept apart, since they may be many and most readers need none.
+void store_spec(Books& books, JobBook& job, wire::JobSpec spec) {
+  wire::JobSpec files;
+  *files.mutable_software() = spec.software();
+  files.mutable_files()->Swap(spec.mutable_files());
+  for (wire::SoftwareFolder& folder : *spec.mutable_software()) folder.clear_files();
+  refer_to(books, job, files.files());
+  for (const wire::SoftwareFolder& folder : files.software()) refer_to(books, job, folder.files());
+  books.records.put(Key(Table::specs, job.id()), spec);
+  books.records.put(Key(Table::job_files, job.id()), files);
+}
+
+/// What a removed job's row referred to.
+void drop_references(Books& books, const std::string& owner, Table table, const std::string& key) {
+  const JobId job = job_in(key);
+  if (table == Table::checkpoints) {
+    checkpoints::drop(books, owner, job, read_big_endian<8>(key.substr(key.size() - 8)));
+  } else if (table == Table::job_blobs) {
+    const Digest digest = Digest::from_bytes(key.substr(key.size() - Digest::size));
+    references::drop_for_job(books, owner, job, digest);
   }
 }
 
@@ -71,52 +87,37 @@ wire::JobStatus submit(Books& books, const Peer& user, const wire::SubmitJob& re
   }
   const Key key(Table::job_keys, user.name, request.key());
   if (const auto repeated = books.records.get<record::Number>(key)) {
-    return JobBook::open(books, JobId{repeated->value()}, user).status();
+    return JobBook::open(books, JobId{repeated->value()}, user).report();
   }
   books.require_room();
 
   JobBook job(books, new_record(books, user, request));
-  for (const wire::File& file : request.spec().files()) {
-    if (file.kind() == wire::File::FOLDER) continue;
-    references::add_for_job(books, {user.name}, job.id(), from_wire(file.blob()));
-  }
+  store_spec(books, job, request.spec());
   record::Number id;
   id.set_value(number(job.id()));
   books.records.put(key, id);
-  books.records.put(Key(Table::specs, job.id()), request.spec());
   books.records.mark(Key(Table::live_jobs, job.id()));
-  job.save();
-  return job.status();
+  deadlines::set_alarm(books, job);
+  chains::save_as_next_step(books, job);
+  return JobBook::find(books, job.id())->report();
 }
 
-void add_tasks(Books& books, const Peer& user, wire::AddTasks&& request) {
-  JobBook job = JobBook::open(books, JobId{request.job()}, user);
-  const TaskIndex first = job.status().tasks();
-  wire::Inputs row;
-  std::size_t row_bytes = 0;
-  for (wire::Task& task : *request.mutable_tasks()) {
-    if (task.index() < first) continue;
-    check_next_task(job, task);
-    if (task.index() == first) books.require_room();
-    if (task.has_large_input()) {
-      references::add_for_job(books, {job.status().owner()}, job.id(),
-                              from_wire(task.large_input()));
-    }
-    job.status().set_tasks(task.index() + 1);
-    const bool last = &task == &*request.tasks().rbegin();
-    row_bytes += weight(task);
-    *row.add_tasks() = std::move(task);
-    if (row_bytes < input_row_bytes && !last) continue;
-    books.records.put(Key(Table::inputs, job.id(), job.status().tasks()), row);
-    row.Clear();
-    row_bytes = 0;
+wire::JobSpec spec_with_files(Books& books, JobBook& job) {
+  wire::JobSpec spec = job.outline();
+  if (const auto files = books.records.get<wire::JobSpec>(Key(Table::job_files, job.id()))) {
+    spec.clear_software();
+    spec.MergeFrom(*files);
   }
-  if (row_bytes > 0) throw Error(ErrorCode::invalid, "the tasks are not in order");
-  job.give_back({{first, job.status().tasks()}});
-  if (request.close() && job.status().state() == wire::JobStatus::OPEN) {
-    job.status().set_state(wire::JobStatus::CLOSED);
-  }
-  job.save();
+  return spec;
+}
+
+wire::JobDescription describe(Books& books, JobBook& job) {
+  wire::JobDescription description;
+  description.set_job(number(job.id()));
+  description.set_ticket(job.record().ticket());
+  *description.mutable_spec() = spec_with_files(books, job);
+  *description.mutable_terms() = job.terms();
+  return description;
 }
 
 wire::JobList list(Books& books, const Peer& user, JobId after) {
@@ -125,6 +126,7 @@ wire::JobList list(Books& books, const Peer& user, JobId after) {
       Key(Table::jobs), Key(Table::jobs, after), [&](std::string_view, record::Job&& job) {
         const bool visible = user.role == wire::OWNER || job.status().owner() == user.name;
         if (visible && JobId{job.status().id()} != after) {
+          job.mutable_status()->set_clock(books.clock);
           *page.add_jobs() = std::move(*job.mutable_status());
         }
         return page.jobs_size() < jobs_per_page;
@@ -133,21 +135,23 @@ wire::JobList list(Books& books, const Peer& user, JobId after) {
 }
 
 wire::JobStatus cancel(Books& books, const Peer& user, JobId job) {
-  JobBook book = JobBook::open(books, job, user);
-  book.cancel();
-  book.save();
-  return book.status();
+  for (JobBook& step : chains::steps_of(books, JobBook::open(books, job, user))) {
+    step.end_early(wire::JobStatus::BY_USER);
+    step.save();
+  }
+  return JobBook::find(books, job)->report();
 }
 
 void remove(Books& books, const Peer& user, JobId job) {
   if (!JobBook::find(books, job)) return;
-  JobBook book = JobBook::open(books, job, user);
-  book.cancel();
-  book.save();
-  books.records.erase(Key(Table::job_keys, book.status().owner(), book.record().key()));
-  books.records.erase(Key(Table::jobs, job));
-  books.records.erase(Key(Table::specs, job));
-  books.records.put(Key(Table::removed_jobs, job), book.status());
+  cancel(books, user, job);
+  for (const JobBook& step : chains::steps_of(books, *JobBook::find(books, job))) {
+    books.records.erase(Key(Table::job_keys, step.status().owner(), step.record().key()));
+    for (const Table table : {Table::jobs, Table::specs})
+      books.records.erase(Key(table, step.id()));
+    books.alarms.clear(step.id());
+    books.records.put(Key(Table::removed_jobs, step.id()), step.status());
+  }
   books.needs_sweeping = true;
 }
 
@@ -156,13 +160,13 @@ bool sweep_removed(Books& books) {
   if (removed.empty()) return false;
   const JobId job = job_in(removed[0]);
   const std::string owner = books.records.get<wire::JobStatus>(removed[0])->owner();
-  for (const Table table : {Table::job_blobs, Table::inputs, Table::results}) {
+  for (const Table table :
+       {Table::job_blobs, Table::checkpoints, Table::job_files, Table::inputs, Table::results,
+        Table::result_rows, Table::failures, Table::urgent, Table::expiries}) {
     const auto keys = books.records.keys(Key(table, job), rows_per_sweep, bytes_per_sweep);
     for (const std::string& key : keys) {
+      drop_references(books, owner, table, key);
       books.records.erase(key);
-      if (table != Table::job_blobs) continue;
-      const Digest digest = Digest::from_bytes(key.substr(key.size() - Digest::size));
-      references::drop_for_job(books, owner, job, digest);
     }
     if (!keys.empty()) return true;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "datapool/server/ledger/books.hpp"
+#include "datapool/server/ledger/job_book.hpp"
 #include "datapool/server/ledger/references.hpp"
 #include "fdtp/schema/jobs.pb.h"
 
@@ -8,8 +8,11 @@
 namespace p2hp::datapool::jobs {
 
 wire::JobStatus submit(Books& books, const Peer& user, const wire::SubmitJob& request);
-void add_tasks(Books& books, const Peer& user, wire::AddTasks&& request);
 wire::JobList list(Books& books, const Peer& user, JobId after);
+wire::JobSpec spec_with_files(Books& books, JobBook& job);
+wire::JobDescription describe(Books& books, JobBook& job);
+
+/// These two concern every step of the job's chain.
 wire::JobStatus cancel(Books& books, const Peer& user, JobId job);
 
 /// The job is gone at once; `sweep_removed` erases its rows later. A job that is not there is fine.

@@ -1,5 +1,6 @@
 #include "datapool/server/ledger/ledger.hpp"
 
+#include "datapool/server/ledger/deadlines.hpp"
 #include "datapool/server/ledger/grants.hpp"
 #include "datapool/server/ledger/job_book.hpp"
 #include "datapool/server/ledger/jobs.hpp"
@@ -54,7 +55,7 @@ void Ledger::forget(LinkId link) {
 
 Instant Ledger::advance(Instant now, Outbox& out) {
   try {
-    in_transaction(store_, [&] { run_batch(out); });
+    in_transaction(store_, [&] { run_batch(now, out); });
     store_.sync();
     for (auto& [link, answer] : unsynced_answers_) out.send(link, std::move(answer));
     unsynced_answers_.clear();
@@ -66,13 +67,44 @@ Instant Ledger::advance(Instant now, Outbox& out) {
     abandon_batch(failure, out);
     return now + pause_on_full_disk;
   }
-  return books_.needs_sweeping ? now : next_expiry_;
+  return books_.needs_sweeping ? now : std::min(next_expiry_, next_alarm());
 }
 
-void Ledger::run_batch(Outbox& out) {
+/// The pool's clock starts from the date, and then runs with this process's own. If the date jumps,
+/// the difference is stored, so that a restart moves no deadline either.
+void Ledger::read_clock(Instant now) {
+  constexpr std::int64_t least_jump = 2000;
+  const std::int64_t date = books_.seconds_since_1970() * 1000;
+  if (!clock_) {
+    clock_lead_ = books_.pool().clock_lead();
+    clock_.emplace(now, date + clock_lead_);
+  }
+  if (!std::exchange(alarms_are_set_, true)) {
+    no_alarm_before_ = now + reporting_grace;  // results that were in time are on their way
+    for (const JobId job : JobBook::live_jobs(books_)) {
+      deadlines::set_alarm(books_, *JobBook::find(books_, job));
+    }
+  }
+  books_.clock = clock_->reading_at(now);
+  if (std::abs(books_.clock - date - clock_lead_) < least_jump || books_.host.room() == 0) return;
+  record::Pool pool = books_.pool();
+  pool.set_clock_lead(clock_lead_ = books_.clock - date);
+  books_.save(pool);
+}
+
+Instant Ledger::next_alarm() const {
+  const std::optional<std::int64_t> due = books_.alarms.next();
+  return due ? std::max(no_alarm_before_, clock_->instant_of(*due)) : never;
+}
+
+void Ledger::run_batch(Instant now, Outbox& out) {
   std::vector<Request> batch = std::exchange(queue_, {});
   for (const Request& request : batch) in_batch_.insert(request.from.id);
+  read_clock(now);
   for (Request& request : batch) handle(std::move(request), out);
+  // While the disk is full, results that were in time wait for it.
+  if (disk_full_) no_alarm_before_ = now + reporting_grace;
+  if (now >= no_alarm_before_) deadlines::expire(books_);
   wake_waiting(out);
   tell_leader();
   const bool disk_full = std::exchange(books_.output_waits, false) || books_.host.room() == 0;
@@ -89,6 +121,7 @@ void Ledger::run_batch(Outbox& out) {
 wire::Directory Ledger::directory() {
   wire::Directory directory = directory_.describe();
   directory.set_disk_full(disk_full_);
+  directory.set_clock(books_.clock);
   for (std::string& name : members::revoked_names(books_)) directory.add_revoked(std::move(name));
   return directory;
 }
@@ -192,6 +225,7 @@ void Ledger::tell_leader() {
 /// Whether the batch was written is unknown, which is just what a lost link tells its other end.
 void Ledger::abandon_batch(const StoreFailure& failure, Outbox& out) {
   out.note(failure.what());
+  alarms_are_set_ = false;
   if (!in_batch_.empty()) {
     in_batch_.insert(directory_.leader());
     for (const auto& [link, count] : waiting_counts_) in_batch_.insert(link);

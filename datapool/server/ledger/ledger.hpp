@@ -7,6 +7,7 @@
 #include "datapool/server/ledger/cursors.hpp"
 #include "datapool/server/ledger/directory.hpp"
 #include "fdtp/messages/core.hpp"
+#include "fdtp/values/pool_clock.hpp"
 
 namespace p2hp::datapool {
 
@@ -29,7 +30,9 @@ class Ledger : public Core {
     wire::Message message;
   };
 
-  void run_batch(Outbox& out);
+  void read_clock(Instant now);
+  void run_batch(Instant now, Outbox& out);
+  Instant next_alarm() const;
   void handle(Request&& request, Outbox& out);
   std::optional<wire::Message> reply_to(Request& request, Outbox& out);
   wire::Directory directory();
@@ -51,6 +54,10 @@ class Ledger : public Core {
   std::map<LinkId, std::size_t> waiting_counts_;
   std::vector<std::pair<LinkId, wire::Message>> unsynced_answers_;
   std::set<LinkId> in_batch_;
+  std::optional<PoolClock> clock_;
+  std::int64_t clock_lead_ = 0;  // as stored
+  bool alarms_are_set_ = false;
+  Instant no_alarm_before_{};
   Instant next_expiry_{};
   bool full_since_expiry_ = false;
   bool disk_full_ = false;  // as the subscribers have been told

@@ -1,7 +1,8 @@
 #include "datapool/server/ledger/names.hpp"
 
-#include "datapool/server/ledger/references.hpp"
+#include "datapool/server/ledger/job_book.hpp"
 #include "fdtp/schema/conversions.hpp"
+#include "fdtp/schema/job_spec.hpp"
 #include "fdtp/schema/listing.hpp"
 #include "fdtp/values/text.hpp"
 
@@ -31,24 +32,35 @@ wire::NameSummary summarise(Books& books, const wire::PutName& request) {
   return summary;
 }
 
-}  // namespace
-
-void put(Books& books, const Peer& user, const wire::PutName& request) {
+void store(Books& books, const std::string& owner, const wire::PutName& request) {
   const std::string& name = request.name();
-  check_data_name(name);
-  if (!is_single_file(request.listing().files())) check_files(request.listing().files());
-  books.require_room();
 
-  const Key listing_key(Table::listings, user.name, name);
+  const Key listing_key(Table::listings, owner, name);
   const std::set<Blob> blobs = blobs_in(request.listing());
-  for (const Blob& blob : blobs) references::add_for_name(books, user.name, name, blob);
+  for (const Blob& blob : blobs) references::add_for_name(books, owner, name, blob);
   if (const auto replaced = books.records.get<wire::Listing>(listing_key)) {
     for (const Blob& blob : blobs_in(*replaced)) {
-      if (!blobs.contains(blob)) references::drop_for_name(books, user.name, name, blob.digest);
+      if (!blobs.contains(blob)) references::drop_for_name(books, owner, name, blob.digest);
     }
   }
   books.records.put(listing_key, request.listing());
-  books.records.put(Key(Table::names, user.name, name), summarise(books, request));
+  books.records.put(Key(Table::names, owner, name), summarise(books, request));
+}
+
+}  // namespace
+
+void put(Books& books, const Peer& user, const wire::PutName& request) {
+  check_data_name(request.name());
+  if (!is_single_file(request.listing().files())) check_files(request.listing().files());
+  books.require_room();
+  store(books, user.name, request);
+}
+
+void put_for_task(Books& books, const std::string& owner, const wire::File& file) {
+  wire::PutName request;
+  request.set_name(file.path());
+  *request.mutable_listing()->add_files()->mutable_blob() = file.blob();
+  store(books, owner, request);
 }
 
 wire::Listing get(Books& books, const Peer& user, const std::string& name) {
@@ -56,6 +68,19 @@ wire::Listing get(Books& books, const Peer& user, const std::string& name) {
   if (listing) return std::move(*listing);
   throw Error(ErrorCode::not_found,
               "the Datapool has nothing named " + in_quotes(name) + "; see `p2hp data ls`");
+}
+
+wire::Blob look_up(Books& books, const references::Account& workers, const std::string& name) {
+  check_data_name(name);
+  if (!workers.job || !allows(JobBook::find(books, *workers.job)->outline().may_get(), name)) {
+    throw Error(ErrorCode::denied, "this job may not get " + in_quotes(name));
+  }
+  const wire::Listing listing = get(books, {wire::USER, workers.owner}, name);
+  if (!is_single_file(listing.files())) {
+    throw Error(ErrorCode::invalid, in_quotes(name) + " is a folder; give it to the job as files");
+  }
+  references::lend(books, workers, from_wire(listing.files(0).blob()).digest);
+  return listing.files(0).blob();
 }
 
 void remove(Books& books, const Peer& user, const wire::RemoveName& request) {

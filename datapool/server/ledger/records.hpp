@@ -8,6 +8,7 @@
 
 #include "datapool/server/ledger/records.pb.h"
 #include "datapool/server/store/store.hpp"
+#include "fdtp/schema/conversions.hpp"
 #include "fdtp/values/digest.hpp"
 #include "fdtp/values/frames.hpp"
 #include "fdtp/values/ids.hpp"
@@ -21,9 +22,15 @@ enum class Table : char {
   live_jobs = 'L',     ///< job; those that have not ended
   removed_jobs = 'Z',  ///< job -> wire::JobStatus, while its other rows are being erased
   job_keys = 'K',      ///< owner, key -> record::Number of the job
-  specs = 'S',         ///< job -> wire::JobSpec
-  inputs = 'I',        ///< job, the index after its last task -> wire::Inputs
+  specs = 'S',         ///< job -> wire::JobSpec, without its files
+  job_files = 'O',     ///< job -> wire::JobSpec, with only its files and software
+  inputs = 'I',        ///< job, the index after its last task -> record::InputRow
   results = 'R',       ///< job, the cursor after its last result -> wire::JobResults
+  result_rows = 'T',   ///< job, block of indexes, a row's cursor -> wire::Ranges that it holds
+  failures = 'E',      ///< job, a row's cursor -> wire::Ranges of its failures in this round
+  checkpoints = 'C',   ///< job, task -> wire::Checkpoint
+  urgent = 'A',        ///< job, deadline -> wire::Ranges of ungranted tasks
+  expiries = 'e',      ///< job, hard deadline -> wire::Ranges
   grants = 'G',        ///< job, dispatcher -> wire::Ranges
   dispatchers = 'D',   ///< dispatcher -> record::Number of its epoch
   names = 'N',         ///< owner, name -> wire::NameSummary
@@ -72,6 +79,9 @@ class Records {
 
   bool has(std::string_view key) { return store_.get(key).has_value(); }
   bool has_any(std::string_view prefix) { return !keys(prefix, 1).empty(); }
+  RangeSet get_tasks(std::string_view key) {
+    return from_wire(get<wire::Ranges>(key).value_or(wire::Ranges()));
+  }
   void mark(std::string_view key) { store_.put(key, {}); }
   void erase(std::string_view key) { store_.erase(key); }
   void put(std::string_view key, const google::protobuf::MessageLite& value) {

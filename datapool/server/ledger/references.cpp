@@ -1,5 +1,7 @@
 #include "datapool/server/ledger/references.hpp"
 
+#include <algorithm>
+
 #include "fdtp/schema/conversions.hpp"
 
 namespace p2hp::datapool::references {
@@ -17,13 +19,31 @@ std::string job_holder(JobId job) {
   return "#" + std::to_string(number(job));
 }
 
+std::string checkpoint_holder(JobId job) {
+  return job_holder(job) + "/checkpoint";
+}
+
+Key checkpoint_key(const Account& workers, TaskIndex task, const Digest& digest) {
+  return Key(Table::references, digest, workers.owner, checkpoint_holder(*workers.job), task);
+}
+
 Key pin_key(const Account& account, const Digest& digest) {
   return Key(Table::pins, digest, account.job ? job_holder(*account.job) : account.owner);
 }
 
 bool refers_to(Books& books, const Account& account, const Digest& digest) {
   if (!account.job) return books.records.has_any(Key(Table::references, digest, account.owner));
-  return books.records.has(Key(Table::job_blobs, *account.job, digest));
+  return books.records.has(Key(Table::job_blobs, *account.job, digest)) ||
+         books.records.has_any(
+             Key(Table::references, digest, account.owner, checkpoint_holder(*account.job)));
+}
+
+/// A job's workers may read each other's uploads, since a checkpoint is passed on before its
+/// commit.
+bool may_read(Books& books, const Account& account, const Digest& digest) {
+  if (refers_to(books, account, digest)) return true;
+  const auto pin = books.records.get<record::Pin>(pin_key(account, digest));
+  return pin && pin->uploaded();
 }
 
 void pin(Books& books, const Account& account, const Digest& digest, bool uploaded) {
@@ -89,9 +109,12 @@ wire::SynAck authorise_put(Books& books, const Account& account, const wire::Syn
 }  // namespace
 
 bool is_usable(Books& books, const Account& account, const Blob& blob) {
-  const auto pin = books.records.get<record::Pin>(pin_key(account, blob.digest));
-  return ((pin && pin->uploaded()) || refers_to(books, account, blob.digest)) &&
-         books.host.has_blob(blob);
+  return may_read(books, account, blob.digest) && books.host.has_blob(blob);
+}
+
+bool are_usable(Books& books, const Account& account, const std::vector<Blob>& blobs) {
+  return std::ranges::all_of(blobs,
+                             [&](const Blob& blob) { return is_usable(books, account, blob); });
 }
 
 void add_for_name(Books& books, const std::string& owner, const std::string& name,
@@ -102,6 +125,28 @@ void add_for_name(Books& books, const std::string& owner, const std::string& nam
 void add_for_job(Books& books, const Account& uploader, JobId job, const Blob& blob) {
   add(books, uploader, job_holder(job), blob);
   books.records.mark(Key(Table::job_blobs, job, blob.digest));
+}
+
+void share_with_job(Books& books, const std::string& owner, JobId job, const Digest& digest) {
+  books.records.mark(Key(Table::references, digest, owner, job_holder(job)));
+  books.records.mark(Key(Table::job_blobs, job, digest));
+}
+
+void add_for_checkpoint(Books& books, const Account& workers, TaskIndex task,
+                        const Digest& digest) {
+  books.records.mark(checkpoint_key(workers, task, digest));
+  books.records.erase(pin_key(workers, digest));
+}
+
+void drop_for_checkpoint(Books& books, const Account& workers, TaskIndex task,
+                         const Digest& digest) {
+  books.records.erase(checkpoint_key(workers, task, digest));
+  suspect(books, digest);
+}
+
+void lend(Books& books, const Account& workers, const Digest& digest) {
+  if (!books.records.has(Key(Table::job_blobs, *workers.job, digest)))
+    pin(books, workers, digest, true);
 }
 
 void drop_for_name(Books& books, const std::string& owner, const std::string& name,
@@ -120,7 +165,7 @@ wire::SynAck authorise(Books& books, const Account& account, const wire::Syn& sy
   if (syn.put()) return authorise_put(books, account, syn);
   for (const wire::Blob& wanted : syn.blobs()) {
     const Digest digest = from_wire(wanted).digest;
-    if (refers_to(books, account, digest)) continue;
+    if (may_read(books, account, digest)) continue;
     throw Error(ErrorCode::denied, "no file " + digest.hex() + " is yours to read");
   }
   return {};

@@ -18,10 +18,23 @@ struct Account {
 /// Whether the blob is here, and the account has uploaded it or refers to it already.
 bool is_usable(Books& books, const Account& account, const Blob& blob);
 
+bool are_usable(Books& books, const Account& account, const std::vector<Blob>& blobs);
+
 /// Each throws unless the blob is usable.
 void add_for_name(Books& books, const std::string& owner, const std::string& name,
                   const Blob& blob);
 void add_for_job(Books& books, const Account& uploader, JobId job, const Blob& blob);
+
+/// For what another job of the owner's refers to, whether or not the blob is still sound.
+void share_with_job(Books& books, const std::string& owner, JobId job, const Digest& digest);
+
+/// A checkpoint's references are its task's own, so that they can be dropped when it is replaced.
+void add_for_checkpoint(Books& books, const Account& workers, TaskIndex task, const Digest& digest);
+void drop_for_checkpoint(Books& books, const Account& workers, TaskIndex task,
+                         const Digest& digest);
+
+/// Lets the job's workers read a blob of its owner's, and keeps it meanwhile.
+void lend(Books& books, const Account& workers, const Digest& digest);
 
 void drop_for_name(Books& books, const std::string& owner, const std::string& name,
                    const Digest& digest);

@@ -1,10 +1,13 @@
 #include "datapool/server/ledger/requests.hpp"
 
+#include "datapool/server/ledger/commits.hpp"
 #include "datapool/server/ledger/grants.hpp"
+#include "datapool/server/ledger/inputs.hpp"
 #include "datapool/server/ledger/jobs.hpp"
 #include "datapool/server/ledger/members.hpp"
 #include "datapool/server/ledger/names.hpp"
-#include "datapool/server/ledger/tasks.hpp"
+#include "datapool/server/ledger/results.hpp"
+#include "datapool/server/ledger/rounds.hpp"
 #include "fdtp/schema/job_spec.hpp"
 
 namespace p2hp::datapool {
@@ -27,7 +30,10 @@ bool may_send(wire::Role role, wire::Message::BodyCase request) {
     case Kind::kListJobs:
     case Kind::kCancelJob:
     case Kind::kRemoveJob:
+    case Kind::kRetryJob:
+    case Kind::kGetSpec:
     case Kind::kReadResults:
+    case Kind::kFindResult:
     case Kind::kPutName:
     case Kind::kGetName:
     case Kind::kRemoveName:
@@ -40,8 +46,9 @@ bool may_send(wire::Role role, wire::Message::BodyCase request) {
     case Kind::kFence:
     case Kind::kMakeGrants:
       return role == wire::MONITOR;
-    case Kind::kDescribeJob:
     case Kind::kReadInputs:
+      return role == wire::DISPATCHER || is_user(role);
+    case Kind::kDescribeJob:
     case Kind::kClaim:
     case Kind::kRelease:
     case Kind::kCommit:
@@ -59,28 +66,46 @@ std::optional<wire::Message> answer_when_ready(Books& books, const Peer& user,
   const JobBook job = JobBook::open(books, awaited_job(request), user);
   const bool ended = has_ended(job.status());
   if (request.has_get_job()) {
-    if (request.get_job().wait_for_end() && !ended) return std::nullopt;
-    return wrap(job.status());
+    const bool waits = request.get_job().wait_for_end() ||
+                       request.get_job().wait_for_finished() > tasks_finished(job.status());
+    if (waits && !ended) return std::nullopt;
+    return wrap(job.report());
   }
   const std::uint64_t cursor = request.read_results().cursor();
   if (cursor >= results_recorded(job.status()) && !ended) return std::nullopt;
-  return wrap(tasks::read_results(books, job, cursor));
+  return wrap(results::read(books, job, cursor));
 }
 
-wire::Message answer_about_live_job(Books& books, const wire::Message& request) {
-  const wire::JobTasks& wanted = request.read_inputs().tasks();
-  const JobId id{request.has_describe_job() ? request.describe_job().job() : wanted.job()};
-  const std::optional<JobBook> job = JobBook::find_live(books, id);
-  if (!job) return wrap(job_ended(id));
-  if (request.has_describe_job()) return wrap(tasks::describe(books, *job));
-  return wrap(tasks::read_inputs(books, *job, from_wire(wanted.tasks())));
+wire::Message describe_job(Books& books, JobId id) {
+  std::optional<JobBook> job = JobBook::find_live(books, id);
+  return job ? wrap(jobs::describe(books, *job)) : wrap(job_ended(id));
+}
+
+wire::Message read_inputs(Books& books, const Peer& member, const wire::JobTasks& wanted) {
+  const JobId id{wanted.job()};
+  const std::optional<JobBook> job =
+      is_user(member.role) ? JobBook::open(books, id, member) : JobBook::find_live(books, id);
+  return job ? wrap(inputs::read(books, *job, from_wire(wanted.tasks()))) : wrap(job_ended(id));
+}
+
+wire::JobSpec get_spec(Books& books, const Peer& user, const wire::GetSpec& request) {
+  JobBook job = JobBook::open(books, JobId{request.job()}, user);
+  return request.with_files() ? jobs::spec_with_files(books, job) : job.outline();
+}
+
+wire::SynAck authorise_transfer(Books& books, const Peer& member, const wire::Syn& syn) {
+  const references::Account account = jobs::account_for(books, member, syn);
+  if (syn.put() || syn.name().empty()) return references::authorise(books, account, syn);
+  wire::SynAck agreement;
+  *agreement.mutable_named() = names::look_up(books, account, syn.name());
+  return agreement;
 }
 
 /// For the requests whose answer is `Done`.
 void carry_out(Books& books, const Peer& member, wire::Message& request) {
   switch (request.body_case()) {
     case Kind::kAddTasks:
-      return jobs::add_tasks(books, member, std::move(*request.mutable_add_tasks()));
+      return inputs::add(books, member, std::move(*request.mutable_add_tasks()));
     case Kind::kRemoveJob:
       return jobs::remove(books, member, JobId{request.remove_job().job()});
     case Kind::kPutName:
@@ -127,6 +152,12 @@ std::optional<wire::Message> answer(Books& books, const Peer& member, wire::Mess
       return wrap(jobs::list(books, member, JobId{request.list_jobs().after()}));
     case Kind::kCancelJob:
       return wrap(jobs::cancel(books, member, JobId{request.cancel_job().job()}));
+    case Kind::kRetryJob:
+      return wrap(rounds::retry(books, member, request.retry_job()));
+    case Kind::kGetSpec:
+      return wrap(get_spec(books, member, request.get_spec()));
+    case Kind::kFindResult:
+      return wrap(results::find(books, member, request.find_result()));
     case Kind::kGetName:
       return wrap(names::get(books, member, request.get_name().name()));
     case Kind::kListNames:
@@ -140,14 +171,13 @@ std::optional<wire::Message> answer(Books& books, const Peer& member, wire::Mess
     case Kind::kClaim:
       return wrap(grants::claim(books, member.name, request.claim()));
     case Kind::kDescribeJob:
+      return describe_job(books, JobId{request.describe_job().job()});
     case Kind::kReadInputs:
-      return answer_about_live_job(books, request);
+      return read_inputs(books, member, request.read_inputs().tasks());
     case Kind::kCommit:
-      return wrap(tasks::commit(books, member.name, std::move(*request.mutable_commit())));
-    case Kind::kAuthoriseTransfer: {
-      const wire::Syn& syn = request.authorise_transfer().syn();
-      return wrap(references::authorise(books, jobs::account_for(books, member, syn), syn));
-    }
+      return wrap(commits::record(books, member.name, std::move(*request.mutable_commit())));
+    case Kind::kAuthoriseTransfer:
+      return wrap(authorise_transfer(books, member, request.authorise_transfer().syn()));
     default:
       carry_out(books, member, request);
       return wrap(wire::Done());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "datapool/server/ledger/chains.hpp"
 #include "datapool/server/ledger/grants.hpp"
 #include "datapool/server/ledger/job_book.hpp"
 #include "datapool/server/ledger/members.hpp"
@@ -41,8 +42,10 @@ bool restart_job(Books& books, JobId id) {
     job.give_back(job.take_granted(dispatcher, RangeSet(job.grant_of(dispatcher))));
   }
   // Its main task will not repeat the tasks, or the closing, that were acknowledged since.
-  if (job.status().state() == wire::JobStatus::OPEN) job.cancel();
-  job.save();
+  if (job.status().state() == wire::JobStatus::OPEN && !job.record().filled_by_feed()) {
+    job.end_early(wire::JobStatus::BY_USER);
+  }
+  chains::save(books, job);
   return job.status().state() != wire::JobStatus::CANCELLED;
 }
 

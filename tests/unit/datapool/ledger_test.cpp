@@ -180,7 +180,8 @@ TEST_CASE_METHOD(Scene, "a digest is not a permission") {
 
 TEST_CASE("each role is refused every request but its own") {
   const std::set<std::string> of_users = {"Locate",    "AddTasks",   "GetJob",      "ListJobs",
-                                          "CancelJob", "RemoveJob",  "ReadResults", "PutName",
+                                          "CancelJob", "RemoveJob",  "ReadResults", "FindResult",
+                                          "GetSpec",   "ReadInputs", "RetryJob",    "PutName",
                                           "GetName",   "RemoveName", "ListNames"};
   std::map<wire::Role, std::set<std::string>> expected = {
       {wire::STRANGER, {"Join"}},

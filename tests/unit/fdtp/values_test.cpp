@@ -237,7 +237,7 @@ TEST_CASE("a job that is malformed or past a limit is refused with the cause") {
   check("longer", [](Spec& spec) { spec.add_command(std::string(limits::command_bytes, 'x')); });
   check("name is longer", [](Spec& spec) { spec.set_name(std::string(256, 'x')); });
   check("retries", [](Spec& spec) { spec.set_retries(limits::retries + 1); });
-  check("not an array", [](Spec& spec) { spec.set_warm(true); });
+  check("inputs or an array", [](Spec& spec) { spec.set_warm(true); });
   check("is empty", [](Spec& spec) { add_part(spec, 1, 1, 0); });
   check("is empty", [](Spec& spec) { add_part(spec, 1, 0, 1); });
   check("tasks", [](Spec& spec) { add_part(spec, 1, 1, limits::tasks_per_job - 9); });

@@ -1,0 +1,104 @@
+#include "datapool/server/ledger/commits.hpp"
+
+#include "datapool/server/ledger/chains.hpp"
+#include "datapool/server/ledger/checkpoints.hpp"
+#include "datapool/server/ledger/grants.hpp"
+#include "datapool/server/ledger/inputs.hpp"
+#include "datapool/server/ledger/names.hpp"
+#include "datapool/server/ledger/results.hpp"
+#include "fdtp/schema/outputs.hpp"
+#include "fdtp/schema/task.hpp"
+#include "fdtp/values/text.hpp"
+
+namespace p2hp::datapool::commits {
+namespace {
+
+/// Tells those of a listed job's results that need it what their tasks were given. No worker's
+/// word is taken for that.
+void add_tasks(Books& books, const JobBook& job, wire::JobResults& batch) {
+  std::multimap<TaskIndex, wire::Result*> wanting;
+  RangeSet wanted;
+  for (wire::Result& result : *batch.mutable_results()) {
+    result.clear_task();
+    result.clear_superseded();
+    if (!job.status().listed() || (result.files().empty() && result.failure().empty())) continue;
+    wanting.emplace(result.index(), &result);
+    wanted.add(result.index());
+  }
+  inputs::for_each(books, job, wanted, [&](const wire::Task& task) {
+    while (const auto result = wanting.extract(task.index())) {
+      result.mapped()->mutable_task()->set_input(task.input());
+      *result.mapped()->mutable_task()->mutable_parameters() = task.parameters();
+    }
+  });
+}
+
+void keep_to_what_is_allowed(JobBook& job, wire::Result& result) {
+  if (result.files().empty() && result.puts().empty()) return;
+  if (result.failure().empty()) {
+    if (const auto path = undeclared_output(job.outline(), result)) {
+      result.set_failure("its worker sent the file " + in_quotes(*path) +
+                         ", which is no declared output");
+    }
+    for (const wire::File& put : result.puts()) {
+      if (allows(job.outline().may_put(), put.path())) continue;
+      result.set_failure("it put " + in_quotes(put.path()) + ", which its job may not");
+    }
+  }
+  if (result.failure().empty()) return;
+  result.clear_files();
+  result.clear_puts();
+}
+
+/// Returns the tasks whose results are refused.
+RangeSet record_results(Books& books, JobBook& job, const std::string& dispatcher,
+                        wire::JobResults& batch) {
+  const references::Account workers{job.status().owner(), job.id()};
+  std::vector<wire::Result*> whole;
+  RangeSet offered;
+  RangeSet refused;
+  for (wire::Result& result : *batch.mutable_results()) {
+    const bool is_whole = references::are_usable(books, workers, blobs_in(result));
+    (is_whole ? offered : refused).add(result.index());
+    if (is_whole) whole.push_back(&result);
+  }
+  RangeSet open = job.take_open(dispatcher, offered);
+  const std::uint64_t enough =
+      job.record().stop_after() > 0 ? job.record().stop_after() : UINT64_MAX;
+  results::Recorder recorder(books, job);
+  for (wire::Result* result : whole) {
+    if (!open.contains(result->index()) || job.status().succeeded() >= enough) continue;
+    open.remove(result->index());
+    keep_to_what_is_allowed(job, *result);
+    for (const Blob& blob : blobs_in(*result))
+      references::add_for_job(books, workers, job.id(), blob);
+    for (const wire::File& put : result->puts()) names::put_for_task(books, workers.owner, put);
+    recorder.add(std::move(*result));
+  }
+  recorder.flush();
+  job.give_back(open);
+  if (job.status().succeeded() >= enough) job.end_early(wire::JobStatus::ENOUGH_RESULTS);
+  return refused - offered;
+}
+
+}  // namespace
+
+wire::Committed record(Books& books, const std::string& dispatcher, wire::Commit&& request) {
+  grants::require_epoch(books, dispatcher, Epoch{request.epoch()});
+  books.require_room();
+  wire::Committed committed;
+  for (wire::JobResults& batch : *request.mutable_jobs()) {
+    std::optional<JobBook> job = JobBook::find_live(books, JobId{batch.job()});
+    if (!job || job->status().held()) continue;
+    for (const wire::Checkpoint& checkpoint : batch.checkpoints()) {
+      checkpoints::store(books, *job, dispatcher, checkpoint);
+    }
+    add_tasks(books, *job, batch);
+    const RangeSet refused = record_results(books, *job, dispatcher, batch);
+    if (!refused.empty()) *committed.add_refused() = job_tasks(job->id(), refused);
+    chains::save(books, *job);
+  }
+  return committed;
+}
+
+}  // namespace p2hp::datapool::commits

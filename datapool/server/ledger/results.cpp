@@ -1,0 +1,110 @@
+#include "datapool/server/ledger/results.hpp"
+
+#include "datapool/server/ledger/checkpoints.hpp"
+#include "fdtp/schema/job_spec.hpp"
+#include "fdtp/values/limits.hpp"
+
+namespace p2hp::datapool::results {
+namespace {
+
+constexpr std::size_t row_bytes = 256 * limits::kibibyte;
+
+/// Finding one task's result reads at most one small record for each task of its block.
+constexpr std::uint64_t tasks_per_block = 4096;
+
+/// `position` is how many results came before it.
+bool is_superseded(const JobBook& job, const wire::Result& result, std::uint64_t position) {
+  return !result.failure().empty() && position < job.record().round().first_cursor();
+}
+
+}  // namespace
+
+void Recorder::add(wire::Result&& result) {
+  if (job_.record().has_checkpoints()) {
+    checkpoints::drop(books_, job_.status().owner(), job_.id(), result.index());
+  }
+  job_.count(result);
+  tasks_.add(result.index());
+  if (!result.failure().empty()) failed_.add(result.index());
+  bytes_ += weight(result);
+  *row_.add_results() = std::move(result);
+  if (bytes_ >= row_bytes) flush();
+}
+
+void Recorder::flush() {
+  if (tasks_.empty()) return;
+  const std::uint64_t end = results_recorded(job_.status());
+  Records& records = books_.records;
+  records.put(Key(Table::results, job_.id(), end), row_);
+  if (!failed_.empty()) records.put(Key(Table::failures, job_.id(), end), to_wire(failed_));
+  while (!tasks_.empty()) {
+    const std::uint64_t block = tasks_.lowest() / tasks_per_block;
+    records.put(Key(Table::result_rows, job_.id(), block, end),
+                to_wire(tasks_.take({{0, (block + 1) * tasks_per_block}})));
+  }
+  row_.Clear();
+  bytes_ = 0;
+  failed_ = {};
+}
+
+wire::ResultPage read(Books& books, const JobBook& job, std::uint64_t cursor) {
+  wire::ResultPage page;
+  *page.mutable_status() = job.report();
+  if (cursor >= results_recorded(job.status())) return page;
+  std::size_t bytes = 0;
+  const auto add_row = [&](std::string_view end, wire::JobResults&& row) {
+    std::uint64_t position = read_big_endian<8>(end) - row.results_size();
+    for (wire::Result& result : *row.mutable_results()) {
+      if (position++ < cursor) continue;
+      bytes += weight(result);
+      wire::Result& sent = *page.add_results();
+      if (is_superseded(job, result, position - 1)) {
+        sent.set_index(result.index());
+        sent.set_superseded(true);
+      } else {
+        sent = std::move(result);
+      }
+    }
+    return bytes < limits::batch_bytes;
+  };
+  books.records.scan<wire::JobResults>(Key(Table::results, job.id()),
+                                       Key(Table::results, job.id(), cursor + 1), add_row);
+  return page;
+}
+
+wire::ResultPage find(Books& books, const Peer& user, const wire::FindResult& request) {
+  const JobBook job = JobBook::open(books, JobId{request.job()}, user);
+  wire::ResultPage page;
+  *page.mutable_status() = job.report();
+  std::uint64_t end = 0;
+  const Key block(Table::result_rows, job.id(), request.index() / tasks_per_block);
+  books.records.scan<wire::Ranges>(block, block, [&](std::string_view cursor, const auto& tasks) {
+    if (from_wire(tasks).contains(request.index())) end = read_big_endian<8>(cursor);
+    return true;
+  });
+  const auto row = books.records.get<wire::JobResults>(Key(Table::results, job.id(), end));
+  if (!row) return page;
+  for (const wire::Result& result : row->results()) {
+    // A round begins between two rows.
+    if (result.index() == request.index() && !is_superseded(job, result, end - 1)) {
+      *page.add_results() = result;
+    }
+  }
+  return page;
+}
+
+RangeSet withdraw_failures(Books& books, JobBook& job) {
+  RangeSet failed;
+  for (const std::string& key : books.records.keys(Key(Table::failures, job.id()))) {
+    failed.add(books.records.get_tasks(key));
+    books.records.erase(key);
+  }
+  wire::JobStatus& status = job.status();
+  status.set_superseded(status.superseded() + failed.size());
+  status.set_failed(status.failed() - failed.size());
+  status.clear_expired();
+  job.record().mutable_round()->set_first_cursor(results_recorded(status));
+  return failed;
+}
+
+}  // namespace p2hp::datapool::results

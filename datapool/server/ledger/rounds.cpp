@@ -1,0 +1,72 @@
+#include "datapool/server/ledger/rounds.hpp"
+
+#include <fmt/format.h>
+
+#include "datapool/server/ledger/chains.hpp"
+#include "datapool/server/ledger/deadlines.hpp"
+#include "datapool/server/ledger/results.hpp"
+#include "fdtp/schema/job_spec.hpp"
+
+namespace p2hp::datapool::rounds {
+namespace {
+
+void reopen(Books& books, JobBook& job) {
+  wire::JobStatus& status = job.status();
+  const bool was_open = job.record().was_open();
+  if (was_open && status.listed() && !job.record().filled_by_feed()) {
+    throw Error(
+        ErrorCode::invalid,
+        fmt::format("job {} was ended before it had all its tasks; submit it again", status.id()));
+  }
+  status.set_state(was_open ? wire::JobStatus::OPEN : wire::JobStatus::CLOSED);
+  status.clear_ending();
+  status.clear_refusal();
+  if (!status.warm()) status.set_detached(true);
+  job.record().set_was_open(false);
+  books.records.mark(Key(Table::live_jobs, job.id()));
+}
+
+/// Returns how many tasks will run that would not have.
+std::uint64_t begin_round(Books& books, JobBook& job) {
+  const bool ended = has_ended(job.status());
+  if (has_succeeded(job.status()) || (!ended && job.status().failed() == 0)) return 0;
+  const std::uint64_t never_ran = ended ? job.ungranted().size() : 0;
+  if (ended) reopen(books, job);
+  if (job.status().deadline().due() <= books.clock) job.status().clear_deadline();
+  record::Round& round = *job.record().mutable_round();
+  round.set_number(round.number() + 1);
+  round.set_clock(books.clock);
+  const RangeSet failed = results::withdraw_failures(books, job);
+  deadlines::give_back(books, job, failed);
+  deadlines::set_alarm(books, job);
+  return never_ran + failed.size();
+}
+
+}  // namespace
+
+wire::Retried retry(Books& books, const Peer& user, const wire::RetryJob& request) {
+  const JobBook asked = JobBook::open(books, JobId{request.job()}, user);
+  wire::Retried answer;
+  if (!request.key().empty() && request.key() == asked.record().round().key()) {
+    answer.set_tasks(asked.record().round().tasks());
+    return answer;
+  }
+  books.require_room();
+  std::vector<JobBook> steps = chains::steps_of(books, asked);
+  for (JobBook& step : steps) answer.set_tasks(answer.tasks() + begin_round(books, step));
+  for (JobBook& step : steps) {
+    if (step.id() == asked.id()) {
+      step.record().mutable_round()->set_key(request.key().substr(0, Digest::size));
+      step.record().mutable_round()->set_tasks(answer.tasks());
+    }
+    step.save();
+  }
+  // A step may have been cancelled while held, and the one before it have succeeded since.
+  for (const JobBook& step : steps) {
+    JobBook current = *JobBook::find(books, step.id());
+    chains::save(books, current);
+  }
+  return answer;
+}
+
+}  // namespace p2hp::datapool::rounds

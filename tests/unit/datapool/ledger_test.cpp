@@ -1,104 +1,12 @@
 #include <catch2/catch.hpp>
 
 #include "fdtp/schema/job_spec.hpp"
-#include "tests/unit/datapool/real_ledger.hpp"
+#include "tests/unit/datapool/scene.hpp"
 
 namespace p2hp::datapool {
 namespace {
 
 using Catch::Contains;
-using Outputs = std::vector<std::string>;
-
-bool is_refused(const wire::Message& answer, ErrorCode code) {
-  return answer.has_failure() && from_wire(answer.failure()).code() == code;
-}
-
-wire::PutName naming(const std::string& name, const Blob& blob) {
-  wire::PutName request;
-  request.set_name(name);
-  *request.mutable_listing()->add_files()->mutable_blob() = to_wire(blob);
-  return request;
-}
-
-wire::RemoveName removal(const std::string& name) {
-  wire::RemoveName request;
-  request.set_name(name);
-  return request;
-}
-
-wire::Syn reading(const Blob& blob, wire::Syn syn = {}) {
-  *syn.add_blobs() = to_wire(blob);
-  return syn;
-}
-
-wire::Commit result_of(std::uint64_t epoch, std::uint64_t job, TaskIndex index,
-                       const std::string& output) {
-  wire::Commit request;
-  request.set_epoch(epoch);
-  request.add_jobs()->set_job(job);
-  wire::Result& result = *request.mutable_jobs(0)->add_results();
-  result.set_index(index);
-  result.set_output(output);
-  return request;
-}
-
-wire::Commit large_result_of(std::uint64_t epoch, std::uint64_t job, const Blob& output) {
-  wire::Commit request = result_of(epoch, job, 0, "");
-  *request.mutable_jobs(0)->mutable_results(0)->mutable_large_output() = to_wire(output);
-  return request;
-}
-
-/// A ledger with a leading monitor, an enrolled dispatcher and two users.
-struct Scene : RealLedger {
-  std::uint64_t lead() {
-    monitor = connect(wire::MONITOR, "monitor");
-    return call<wire::Leadership>(monitor, wire::Lead()).lease();
-  }
-
-  wire::Registered enrol(std::uint64_t under_lease, const std::string& name = "dispatcher") {
-    wire::Enrol request;
-    request.set_lease(under_lease);
-    request.set_dispatcher(name);
-    return call<wire::Registered>(monitor, request);
-  }
-
-  /// Alice's job of four tasks, or an open one of none.
-  std::uint64_t submit(bool warm = false) {
-    wire::SubmitJob request;
-    request.set_key(random_secret());
-    request.mutable_spec()->add_command("true");
-    request.mutable_spec()->set_warm(warm);
-    if (!warm) request.mutable_spec()->add_array()->set_count(4);
-    return unwrap<wire::JobStatus>(ask(monitor, on_behalf_of(alice.peer, wrap(request)))).id();
-  }
-
-  wire::Syn access_to(std::uint64_t job) {
-    wire::DescribeJob request;
-    request.set_job(job);
-    wire::Syn syn;
-    syn.set_job(job);
-    syn.set_ticket(call<wire::JobDescription>(dispatcher, request).ticket());
-    return syn;
-  }
-
-  Outputs outputs(const Link& reader, std::uint64_t job, std::uint64_t cursor = 0) {
-    wire::ReadResults request;
-    request.set_job(job);
-    request.set_cursor(cursor);
-    const auto page = call<wire::ResultPage>(reader, request);
-    Outputs found;
-    for (const wire::Result& result : page.results()) found.push_back(result.output());
-    return found;
-  }
-
-  const Peer worker{wire::WORKER, "pc1"};
-  const Link alice = connect(wire::USER, "alice");
-  const Link bob = connect(wire::USER, "bob");
-  const Link dispatcher = connect(wire::DISPATCHER, "dispatcher");
-  Link monitor;
-  std::uint64_t lease = lead();
-  std::uint64_t epoch = enrol(lease).epoch();
-};
 
 TEST_CASE_METHOD(Scene, "many requests share one sync, and none is answered before it") {
   const Blob blob = upload(alice.peer, "content");

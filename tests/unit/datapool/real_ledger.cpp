@@ -63,9 +63,9 @@ Blob RealLedger::upload(const Peer& sender, const std::string& content, wire::Sy
   return blob;
 }
 
-void RealLedger::pass(std::chrono::hours time) {
+void RealLedger::pass(Duration time) {
   now_ += time;
-  machine_.today += time;
+  machine_.today += std::chrono::floor<std::chrono::seconds>(time);
   settle();
 }
 

@@ -67,7 +67,8 @@ class RealLedger : private Outbox {
   Blob upload(const Peer& sender, const std::string& content, wire::Syn syn = {});
   wire::Message ask_transfer(const Peer& sender, const wire::Syn& syn);
 
-  void pass(std::chrono::hours time);
+  void pass(Duration time);
+  void set_date_forward(std::chrono::hours jump) { machine_.today += jump; }
 
   /// Each drops the ledger with all it holds in memory, and starts another.
   void restart();

@@ -189,6 +189,7 @@ TEST_CASE("printable text keeps every script and escapes what could drive a term
   CHECK(printable("naïve 蛋白质 🧬") == "naïve 蛋白质 🧬");
   CHECK(printable("a\0\n\x1b\x7f"s) == "a\\x00\\x0a\\x1b\\x7f");
   CHECK(printable("\u009b\u0080é") == "\\xc2\\x9b\\xc2\\x80é");
+  CHECK(printable("a\xe2\x80\xaez\xe2\x80\xac…") == "a\\xe2\\x80\\xaez\\xe2\\x80\\xac…");
   CHECK(printable("\xffé\xe8\x9b") == "\\xffé\\xe8\\x9b");
   CHECK(printable("\xc0\x9b \xed\xa0\x80") == "\\xc0\\x9b \\xed\\xa0\\x80");
   CHECK(in_quotes(std::string(201, 'x')) == '"' + std::string(200, 'x') + "...\"");

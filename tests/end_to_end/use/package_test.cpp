@@ -4,18 +4,12 @@
 #include <sstream>
 
 #include "tests/end_to_end/use/sleepers.hpp"
+#include "tests/fixtures/manual.hpp"
 
 namespace p2hp::test {
 namespace {
 
 using Catch::Contains;
-
-/// The first block of code in the SDK's manual that starts with the line.
-std::string manual_block(const std::string& first_line) {
-  const std::string manual = read_file(source_file("docs/sdk.md"));
-  const std::string rest = manual.substr(manual.find("\n" + first_line)).substr(1);
-  return rest.substr(0, rest.find("```"));
-}
 
 std::string output_of(const Command& command) {
   const Finished finished = run(command);
@@ -33,9 +27,9 @@ std::multiset<std::string> lines_in(const std::string& text) {
 
 /// Returns the folder that holds the programs.
 fs::path build_example(const fs::path& project, const fs::path& prefix) {
-  write_file(project / "CMakeLists.txt", manual_block("cmake_minimum_required"));
-  write_file(project / "shout.cpp", manual_block("#include <p2hp/sub_api.hpp>"));
-  write_file(project / "driver.cpp", manual_block("#include <p2hp/main_api.hpp>"));
+  write_file(project / "CMakeLists.txt", code_block("docs/sdk.md", "cmake_minimum_required"));
+  write_file(project / "shout.cpp", code_block("docs/sdk.md", "#include <p2hp/sub_api.hpp>"));
+  write_file(project / "driver.cpp", code_block("docs/sdk.md", "#include <p2hp/main_api.hpp>"));
   output_of(
       {{CMAKE_PROGRAM, "-S", project, "-B", project / "build", "-G", GENERATOR,
         "-DCMAKE_PREFIX_PATH=" + prefix.string(), std::string("-DCMAKE_CXX_COMPILER=") + COMPILER,

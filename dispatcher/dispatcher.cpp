@@ -34,7 +34,7 @@ void Dispatcher::on_link_lost(Instant now, LinkId link, const Error& why, Outbox
     registration_ = Registration::due;
   } else if (datapool_.lost(now, link, why, out)) {
     // A claim or a release may have been lost with it; a new registration tells what holds.
-    if (registration_ == Registration::done) registration_ = Registration::due;
+    register_again();
     results_.abandon_commit();
     reading_.clear();
     if (why.code() != ErrorCode::denied) return;
@@ -62,14 +62,29 @@ void Dispatcher::on_monitor_message(Instant now, wire::Message&& message, Outbox
       return end_job(JobId{message.job_ended().job()}, out);
     case wire::Message::kListWorkers:
       return monitor_.send(wrap(domain_.list(own_.name()), message.call()), out);
+    case wire::Message::kExplain:
+      return monitor_.send(wrap(domain_.explain(now, message.explain(), out), message.call()), out);
+    case wire::Message::kPeek: {
+      const LinkId worker = domain_.runner_of(JobId{message.peek().job()}, message.peek().index());
+      return peeks_.pass_on(now, monitor_.link(), std::move(message), worker, out);
+    }
+    case wire::Message::kRegisterAgain:
+      registration_ = Registration::due;
+      return;
     default:
       throw unexpected(message);
   }
 }
 
 void Dispatcher::on_datapool_message(Instant now, wire::Message&& message, Outbox& out) {
+  // The registration that overtook such an answer may have brought a new round of the same tasks.
+  if ((message.has_committed() || message.has_job_ended()) &&
+      message.call() <= last_call_before_epoch_) {
+    registration_ = Registration::due;
+  }
   switch (message.body_case()) {
     case wire::Message::kDirectory:
+      domain_.set_clock({now, message.directory().clock()});
       return follow(message.directory(), out);
     case wire::Message::kJobDescription: {
       const JobId id{message.job_description().job()};
@@ -104,6 +119,7 @@ void Dispatcher::on_worker_message(Instant now, const Link& from, wire::Message&
   if (domain_.has(from.id)) {
     if (message.has_worker_heartbeat())
       return domain_.on_heartbeat(from.id, message.worker_heartbeat());
+    if (message.has_peeked()) return peeks_.on_answer(from, std::move(message), out);
     if (!message.has_report()) throw unexpected(message);
     return domain_.on_report(now, from.id, std::move(*message.mutable_report()), out);
   }
@@ -158,6 +174,11 @@ void Dispatcher::start_afresh(Outbox& out) {
   reading_.clear();
 }
 
+/// Unless a registration is under way.
+void Dispatcher::register_again() {
+  if (registration_ == Registration::done) registration_ = Registration::due;
+}
+
 void Dispatcher::on_refusal(Instant now, const wire::Message& answer, Outbox& out) {
   const bool stale = from_wire(answer.failure()).code() == ErrorCode::stale;
   if (!stale && answer.call() != commit_call_) throw from_wire(answer.failure());
@@ -168,7 +189,7 @@ void Dispatcher::on_refusal(Instant now, const wire::Message& answer, Outbox& ou
     if (std::exchange(last_refusal_, why) != why) out.note("keeps its results for now: " + why);
   } else if (answer.call() > last_call_before_epoch_) {
     epoch_ = Epoch::none;
-    if (registration_ == Registration::done) registration_ = Registration::due;
+    register_again();
   }
 }
 
@@ -180,6 +201,7 @@ void Dispatcher::on_committed(const wire::Committed& committed, Outbox& out) {
 
   std::map<LinkId, wire::Settled> acknowledgements;
   for (const ResultLog::Entry& entry : results_.end_commit()) {
+    if (entry.tasks.empty()) continue;
     *acknowledgements[entry.worker].add_jobs() = job_tasks(entry.job, entry.tasks);
     const auto job = jobs_.find(entry.job);
     if (job == jobs_.end()) continue;
@@ -217,7 +239,7 @@ Instant Dispatcher::advance(Instant now, Outbox& out) {
     due = std::min(due, write_to_datapool(now, out));
     read_from_datapool(out);
   }
-  return std::min({due, datapool_.due(), talk_to_monitor(now, out)});
+  return std::min({due, datapool_.due(), peeks_.expire(now, out), talk_to_monitor(now, out)});
 }
 
 void Dispatcher::admit_arrivals(Instant now, Outbox& out) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "dispatcher/domain.hpp"
+#include "dispatcher/peeks.hpp"
 #include "fdtp/messages/uplink.hpp"
 
 namespace p2hp::dispatcher {
@@ -39,6 +40,7 @@ class Dispatcher : public Core {
   void on_worker_message(Instant now, const Link& from, wire::Message&& message, Outbox& out);
   void follow(const wire::Directory& directory, Outbox& out);
   void on_registered(Instant now, const wire::Registered& registered, Outbox& out);
+  void register_again();
   void on_refusal(Instant now, const wire::Message& answer, Outbox& out);
   void on_committed(const wire::Committed& committed, Outbox& out);
   void on_grant(const wire::Grant& grant);
@@ -74,6 +76,7 @@ class Dispatcher : public Core {
   JobQueues jobs_;
   ResultLog results_;
   Domain domain_{jobs_, results_};
+  Peeks peeks_;
   std::map<LinkId, Arrival> arrivals_;
 
   std::set<JobId> doubted_;  // may have ended unheard of

@@ -1,6 +1,8 @@
 #include "dispatcher/domain.hpp"
 
-#include "fdtp/schema/job_spec.hpp"
+#include "dispatcher/fit.hpp"
+#include "fdtp/schema/explanation.hpp"
+#include "fdtp/schema/task.hpp"
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::dispatcher {
@@ -14,17 +16,7 @@ constexpr Duration unfit_time = 30s;
 /// After so many heartbeats in a row without its tasks, they are not just on their way to it.
 constexpr unsigned most_empty_handed_heartbeats = 3;
 
-constexpr std::size_t longest_heartbeat = 16 * limits::kibibyte;
-
-void check_sizes(const wire::Result& result) {
-  if (result.output().size() > limits::inline_value ||
-      result.failure().size() > limits::error_text ||
-      result.error_tail().size() > limits::error_text ||
-      result.large_output().size() > limits::command_output) {
-    throw Error(ErrorCode::protocol, "a result is longer than the limits allow");
-  }
-  if (result.has_large_output()) from_wire(result.large_output());
-}
+constexpr std::size_t longest_heartbeat = 256 * limits::kibibyte;
 
 }  // namespace
 
@@ -131,10 +123,16 @@ void Domain::take_results(Instant now, Worker& worker, wire::JobResults&& batch,
   const JobId id{batch.job()};
   Holding* holding = holding_of(worker, id);
   if (holding == nullptr) return;  // the job has ended, and the worker is being told
-  for (const wire::Result& result : batch.results()) check_sizes(result);
+  for (const wire::Result& result : batch.results()) check_result(result);
   worker.last_progress = now;
 
   ResultLog::Entry final{.worker = worker.link, .job = id};
+  for (const wire::Checkpoint& checkpoint : batch.checkpoints()) {
+    check_checkpoint(checkpoint);
+    if (!holding->tasks.contains(checkpoint.index())) continue;
+    jobs_.at(id).keep(checkpoint);
+    final.add(checkpoint);
+  }
   RangeSet unwanted;
   RangeSet to_retry;
   for (wire::Result& result : *batch.mutable_results()) {
@@ -145,7 +143,7 @@ void Domain::take_results(Instant now, Worker& worker, wire::JobResults&& batch,
     }
     holding->tasks.remove(index);
     holding->uploading.remove(index);
-    if (jobs_.at(id).finish(result)) {
+    if (jobs_.at(id).finish(result, worker.name, worker.heartbeat.hardware().memory_bytes())) {
       final.add(std::move(result));
     } else {
       to_retry.add(index);
@@ -182,6 +180,42 @@ void Domain::end_job(JobId job, Outbox& out) {
     out.send(link, wrap(job_ended(job)));
     classify(worker);
   }
+}
+
+wire::Explanation Domain::explain(Instant, const wire::Explain& request, Outbox& out) {
+  wire::Explanation answer;
+  for (auto& [link, worker] : workers_) {
+    if (worker.slots() == 0) continue;
+    answer.set_workers(answer.workers() + 1);
+    const Holding* holding = holding_of(worker, JobId{request.job()});
+    const Fit verdict = fit(request.terms(), worker.heartbeat, holding != nullptr, &answer);
+    const std::uint64_t places = worker.slots() / width(request.terms().needs(), worker.heartbeat);
+    if (verdict == Fit::undecided) {
+      answer.set_undecided_workers(answer.undecided_workers() + 1);
+      wire::LookFor look;
+      *look.mutable_programs() = request.terms().needs().programs();
+      out.send(link, wrap(look));
+    } else if (verdict == Fit::yes) {
+      answer.set_fit_workers(answer.fit_workers() + 1);
+      answer.set_places(answer.places() + places);
+    }
+    if (holding) answer.set_running(answer.running() + std::min(places, holding->unfinished()));
+    for (wire::RunningTask task : worker.heartbeat.tasks()) {
+      if (task.job() != request.job() || (request.has_index() && task.index() != request.index()))
+        continue;
+      task.set_worker(worker.name);
+      add_running(answer, task);
+    }
+  }
+  return answer;
+}
+
+LinkId Domain::runner_of(JobId job, TaskIndex index) const {
+  for (const auto& [link, worker] : workers_) {
+    const auto holding = worker.holdings.find(job);
+    if (holding != worker.holdings.end() && holding->second.tasks.contains(index)) return link;
+  }
+  return LinkId::none;
 }
 
 wire::Capacity Domain::capacity() const {

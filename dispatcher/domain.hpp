@@ -7,6 +7,7 @@
 #include "dispatcher/job_queue.hpp"
 #include "dispatcher/result_log.hpp"
 #include "fdtp/messages/core.hpp"
+#include "fdtp/values/pool_clock.hpp"
 
 namespace p2hp::dispatcher {
 
@@ -36,6 +37,9 @@ class Domain {
   /// copies tasks that are far overdue. Returns when to call it again at the latest.
   Instant match(Instant now, Outbox& out);
 
+  void set_clock(const PoolClock& clock) { clock_ = clock; }
+  wire::Explanation explain(Instant now, const wire::Explain& request, Outbox& out);
+  LinkId runner_of(JobId job, TaskIndex index) const;
   wire::Capacity capacity() const;
   wire::WorkerList list(const std::string& domain) const;
 
@@ -77,6 +81,7 @@ class Domain {
   Instant copy_overdue(Instant now, Outbox& out);
   bool is_overdue(Instant now, const Worker& worker) const;
 
+  PoolClock clock_;
   JobQueues& jobs_;
   ResultLog& results_;
   std::map<LinkId, Worker> workers_;

@@ -1,6 +1,7 @@
 #include "dispatcher/job_queue.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "fdtp/schema/job_spec.hpp"
 
@@ -26,7 +27,7 @@ void JobQueue::describe(wire::JobDescription description) {
 
 RangeSet JobQueue::runnable(const RangeSet& tasks) const {
   if (!description_) return {};
-  return description_->spec().warm() ? tasks & with_input_ : tasks;
+  return must_read_inputs(description_->spec()) ? tasks & with_input_ : tasks;
 }
 
 void JobQueue::enqueue(const RangeSet& tasks) {
@@ -129,10 +130,18 @@ RangeSet JobQueue::take_copies(const RangeSet& tasks, std::uint64_t count) {
 }
 
 wire::Task JobQueue::task(TaskIndex index) const {
-  if (description_->spec().warm()) return inputs_.at(index);
-  wire::Task task;
+  wire::Task task = must_read_inputs(description_->spec()) ? inputs_.at(index) : wire::Task();
   task.set_index(index);
+  if (memory_.contains(index)) task.set_memory_bytes(memory_.at(index));
   return task;
+}
+
+void JobQueue::keep(const wire::Checkpoint& checkpoint) {
+  const auto input = inputs_.find(checkpoint.index());
+  if (input == inputs_.end()) return;
+  input_bytes_ -= weight(input->second);
+  *input->second.mutable_checkpoint() = checkpoint;
+  input_bytes_ += weight(input->second);
 }
 
 void JobQueue::adopt(const RangeSet& tasks) {
@@ -146,14 +155,26 @@ void JobQueue::put_back(const RangeSet& tasks) {
   enqueue(back & granted_);
 }
 
-bool JobQueue::finish(wire::Result& result) {
+bool JobQueue::finish(wire::Result& result, const std::string& worker, std::uint64_t its_memory) {
   const Duration time = time_of(result.micros());
   task_time_ = task_time_ == Duration::zero() ? time : task_time_ + (time - task_time_) / 8;
 
   const TaskIndex index = result.index();
   if (!result.failure().empty()) {
-    result.set_tries(++failures_[index]);
-    if (result.tries() <= description_->spec().retries()) return false;
+    const std::uint64_t memory =
+        std::max(memory_[index], description_->spec().needs().memory_bytes());
+    if (result.cause() == wire::Result::OUT_OF_MEMORY && memory > 0 && memory < its_memory) {
+      memory_[index] = std::min(2 * memory, its_memory);
+      return false;
+    }
+    std::vector<std::string>& workers = failures_[index];
+    workers.push_back(worker);
+    result.set_tries(workers.size());
+    const bool final =
+        result.cause() == wire::Result::PERMANENT || result.cause() == wire::Result::EXPIRED;
+    if (!final && result.tries() <= description_->spec().retries()) return false;
+    for (const std::string& name : std::set(workers.begin(), workers.end()))
+      result.add_workers(name);
   }
   if (!out_.contains(index)) adopt({{index, index + 1}});
   finished_.add(index);

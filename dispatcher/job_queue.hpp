@@ -57,7 +57,8 @@ class JobQueue {
   void adopt(const RangeSet& tasks);
   void put_back(const RangeSet& tasks);
   /// False if the task has failed and should be tried again. Otherwise the result is final.
-  bool finish(wire::Result& result);
+  bool finish(wire::Result& result, const std::string& worker, std::uint64_t its_memory);
+  void keep(const wire::Checkpoint& checkpoint);
 
   /// Zero until a task has finished.
   Duration task_time() const { return task_time_; }
@@ -89,7 +90,8 @@ class JobQueue {
   std::unordered_map<TaskIndex, wire::Task> inputs_;
   RangeSet with_input_;
   std::size_t input_bytes_ = 0;
-  std::map<TaskIndex, unsigned> failures_;
+  std::map<TaskIndex, std::vector<std::string>> failures_;
+  std::map<TaskIndex, std::uint64_t> memory_;
   Duration task_time_{};
   std::uint64_t owed_ = 0;
   Instant owed_until_ = never;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "dispatcher/domain.hpp"
+#include "dispatcher/fit.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -49,6 +50,7 @@ JobQueues::iterator Domain::next_job(Instant now, const Worker& worker) {
   const auto is_barred = [&](const auto& job) {
     const auto held = worker.holdings.find(job.first);
     return job.second.ready() == 0 ||
+           fit(job.second.description()->terms(), worker.heartbeat, true) == Fit::no ||
            (held != worker.holdings.end() && now < held->second.unfit_until);
   };
   const auto best = std::ranges::min_element(jobs_, {}, [&](const auto& job) {
@@ -98,8 +100,14 @@ void Domain::assign(Instant now, Worker& worker, JobId job, const RangeSet& task
   std::size_t bytes = 0;
   std::uint64_t left = tasks.size();
   tasks.for_each([&](TaskIndex index) {
-    bytes += weight(*batch.add_tasks() = queue.task(index));
+    wire::Task& task = *batch.add_tasks() = queue.task(index);
+    const wire::Needs& needs = queue.description()->spec().needs();
+    const auto slots =
+        width(needs, std::max(needs.memory_bytes(), task.memory_bytes()), worker.heartbeat);
+    if (slots > 1) task.set_slots(std::min(slots, worker.slots()));
+    bytes += weight(task);
     if (--left > 0 && bytes < limits::batch_bytes) return;
+    batch.set_clock(clock_.reading_at(now));
     batch.set_job(number(job));
     out.send(worker.link, wrap(std::exchange(batch, {})));
     bytes = 0;

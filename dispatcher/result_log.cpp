@@ -19,8 +19,13 @@ void ResultLog::Entry::add(wire::Result&& result) {
   *results.add_results() = std::move(result);
 }
 
+void ResultLog::Entry::add(const wire::Checkpoint& checkpoint) {
+  bytes += checkpoint.ByteSizeLong();
+  *results.add_checkpoints() = checkpoint;
+}
+
 void ResultLog::add(Entry entry) {
-  if (entry.tasks.empty()) return;
+  if (entry.tasks.empty() && entry.results.checkpoints().empty()) return;
   bytes_ += entry.bytes;
   entries_.push_back(std::move(entry));
 }
@@ -40,6 +45,7 @@ wire::Commit ResultLog::begin_commit(Epoch epoch) {
     if (batch == nullptr) batch = commit.add_jobs();
     batch->set_job(number(entry.job));
     batch->mutable_results()->MergeFrom(entry.results.results());
+    batch->mutable_checkpoints()->MergeFrom(entry.results.checkpoints());
     bytes += entry.bytes;
   }
   return commit;

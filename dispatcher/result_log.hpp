@@ -8,8 +8,8 @@
 
 namespace p2hp::dispatcher {
 
-/// Results between their workers and the Datapool. One commit is on its way at a time, so they
-/// batch by themselves.
+/// Results and checkpoints between their workers and the Datapool. One commit is on its way at a
+/// time, so they batch by themselves.
 class ResultLog {
  public:
   struct Entry {
@@ -20,6 +20,7 @@ class ResultLog {
     std::size_t bytes = 0;
 
     void add(wire::Result&& result);
+    void add(const wire::Checkpoint& checkpoint);
   };
 
   void add(Entry entry);

@@ -8,6 +8,8 @@ namespace p2hp::monitor {
 namespace {
 
 constexpr Duration recall_interval = 200ms;
+/// Planning takes time with every job that is granted, so with thousands it is done less often.
+constexpr Duration pause_per_granted_job = 5us;
 constexpr unsigned most_open_requests = 1000;
 
 }  // namespace
@@ -59,7 +61,7 @@ void Monitor::on_datapool_message(Instant now, wire::Message&& message, Outbox& 
     case wire::Message::kGrantsMade:
       return pass_on_grants(std::move(*message.mutable_grants_made()), out);
     case wire::Message::kWorkerList:
-      return count_workers(datapool_.link(), std::move(message));
+      return add_to_inquiry(datapool_.link(), std::move(message));
     case wire::Message::kDone:
       return;
     default:
@@ -72,16 +74,21 @@ void Monitor::on_dispatcher_message(Instant now, const Link& from, wire::Message
   if (message.has_registration()) return enrol(now, from, message.registration(), out);
   const auto domain = domains_.find(from.peer.name);
   if (domain == domains_.end() || domain->second.link != from.id) throw unexpected(message);
-  if (message.has_worker_list()) return count_workers(from.id, std::move(message));
+  if (message.has_worker_list() || message.has_explanation() || message.has_peeked())
+    return add_to_inquiry(from.id, std::move(message));
   if (!message.has_capacity()) throw not_allowed(from.peer, message);
   domain->second.capacity = message.capacity();
   domain->second.placed = 0;
+  rooms_changed_ = true;
 }
 
 void Monitor::on_request(Instant now, const Link& from, wire::Message&& request, Outbox& out) {
   const bool user = is_user(from.peer.role);
   if (user && request.has_submit_job()) return submit(from, std::move(request), out);
-  if (user && request.has_list_workers()) return start_census(now, {from.id, request.call()}, out);
+  if (user && (request.has_explain() || request.has_peek()))
+    return ask_about_job(now, from, std::move(request), out);
+  if (user && request.has_list_workers())
+    return inquire(now, from.id, std::move(request), wrap(wire::WorkerList()), out);
   if (user && request.has_get_capacity())
     return out.send(from.id, wrap(capacity(), request.call()));
   if (from.peer.role != wire::WORKER || !request.has_place()) throw not_allowed(from.peer, request);
@@ -92,12 +99,13 @@ void Monitor::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& o
   if (datapool_.lost(now, link, why, out)) return stand_down(out);
   callers_.erase(link);
   std::erase_if(waiting_, [&](const auto& request) { return request.first.id == link; });
-  for (auto& [call, census] : censuses_) census.give_up_on(link);
+  for (auto& [call, inquiry] : inquiries_) inquiry.give_up_on(link);
   for (auto& [name, domain] : domains_) {
     if (domain.link != link) continue;
     out.note(why.what());
     domain.link = LinkId::none;
     domain.absent_since = now;
+    rooms_changed_ = true;
   }
 }
 
@@ -108,12 +116,12 @@ void Monitor::stand_down(Outbox& out) {
   in_group_ = false;
   lease_ = Epoch::none;
   granting_ = false;
-  jobs_.clear();
+  jobs_ = {};
   domains_.clear();
   callers_.clear();
   waiting_.clear();
   submissions_.clear();
-  censuses_.clear();
+  inquiries_.clear();
 }
 
 void Monitor::follow(Instant now, const wire::Directory& directory, Outbox& out) {
@@ -131,7 +139,7 @@ void Monitor::take_lead(Instant now, const wire::Leadership& leadership, Outbox&
   if (leads()) return;  // a repeat
   out.note("leads the pool");
   lease_ = Epoch{leadership.lease()};
-  for (const wire::JobShares& job : leadership.jobs()) jobs_[JobId{job.job()}] = job;
+  for (const wire::JobShares& job : leadership.jobs()) jobs_.put(job);
   for (const auto& [name, epoch] : leadership.dispatchers()) {
     domains_[name] = {.absent_since = now, .epoch = Epoch{epoch}};
   }
@@ -142,14 +150,20 @@ void Monitor::take_lead(Instant now, const wire::Leadership& leadership, Outbox&
 }
 
 void Monitor::update(const wire::SharesChanged& changes, Outbox& out) {
+  grants_due_ = true;
+  bool has_new_round = false;
   for (const wire::JobShares& job : changes.jobs()) {
     const JobId id{job.job()};
     if (!job.ended()) {
-      jobs_[id] = job;
-    } else if (jobs_.erase(id) > 0) {
+      const wire::JobShares* const known = jobs_.find(id);
+      has_new_round = has_new_round || job.round() > (known != nullptr ? known->round() : 0);
+      jobs_.put(job);
+    } else if (jobs_.erase(id)) {
       for (const auto& [name, domain] : domains_) out.send(domain.link, wrap(job_ended(id)));
     }
   }
+  if (!has_new_round) return;
+  for (const auto& [name, domain] : domains_) out.send(domain.link, wrap(wire::RegisterAgain()));
 }
 
 void Monitor::enrol(Instant now, const Link& from, const wire::Register& request, Outbox& out) {
@@ -164,6 +178,7 @@ void Monitor::enrol(Instant now, const Link& from, const wire::Register& request
   domain.endpoint.set_name(from.peer.name);
   *domain.endpoint.mutable_addresses() = request.addresses();
   domain.capacity = request.capacity();
+  rooms_changed_ = true;
 
   wire::Enrol enrolment;
   enrolment.set_lease(number(lease_));
@@ -177,12 +192,14 @@ void Monitor::pass_on_registration(Instant now, wire::Message&& answer, Outbox& 
   domain.epoch = Epoch{answer.registered().epoch()};
   if (domain.enrolment > answer.call()) return;
   domain.enrolment = 0;
+  rooms_changed_ = true;
   out.send(domain.link, std::move(answer));
 }
 
 /// A grant that cannot be passed on is not lost: it comes with the next registration, or is fenced.
 void Monitor::pass_on_grants(wire::GrantsMade&& made, Outbox& out) {
   granting_ = false;
+  grants_due_ = true;
   for (wire::Grant& grant : *made.mutable_grants()) {
     const auto domain = domains_.find(grant.dispatcher());
     if (domain != domains_.end()) out.send(domain->second.link, wrap(std::move(grant)));
@@ -197,22 +214,42 @@ void Monitor::submit(const Link& from, wire::Message&& request, Outbox& out) {
   datapool_.send(on_behalf_of(from.peer, std::move(request)), out);
 }
 
-void Monitor::start_census(Instant now, const Caller& caller, Outbox& out) {
-  if (censuses_.size() == most_open_requests) {
-    throw Error(ErrorCode::unavailable, "the monitor is busy listing workers; try again");
+void Monitor::ask_about_job(Instant now, const Link& from, wire::Message&& request, Outbox& out) {
+  const bool peeks = request.has_peek();
+  const wire::JobShares* const job =
+      jobs_.find(JobId{peeks ? request.peek().job() : request.explain().job()});
+  wire::Message answer = peeks ? wrap(wire::Peeked()) : wrap(wire::Explanation());
+  if (job == nullptr || (from.peer.role != wire::OWNER && job->terms().owner() != from.peer.name)) {
+    answer.set_call(request.call());
+    return out.send(from.id, std::move(answer));
   }
-  std::set<LinkId> sources = {datapool_.link()};
-  for (const auto& [name, domain] : domains_) sources.insert(domain.link);
-  sources.erase(LinkId::none);
-  ++last_call_;
-  for (const LinkId source : sources) out.send(source, wrap(wire::ListWorkers(), last_call_));
-  censuses_.try_emplace(last_call_, now, caller.link, caller.call, std::move(sources));
+  if (!peeks) {
+    *request.mutable_explain()->mutable_terms() = job->terms();
+    *answer.mutable_explanation() = jobs_.explain(*job);
+  }
+  inquire(now, from.id, std::move(request), std::move(answer), out);
 }
 
-void Monitor::count_workers(LinkId source, wire::Message&& answer) {
-  const auto census = censuses_.find(answer.call());
-  if (census != censuses_.end())
-    census->second.add(source, std::move(*answer.mutable_worker_list()));
+void Monitor::inquire(Instant now, LinkId asker, wire::Message&& question, wire::Message answer,
+                      Outbox& out) {
+  if (inquiries_.size() == most_open_requests) {
+    throw Error(ErrorCode::unavailable, "the monitor has too many questions open; try again");
+  }
+  std::set<LinkId> sources;
+  if (question.has_list_workers()) sources.insert(datapool_.link());  // knows who is offline
+  for (const auto& [name, domain] : domains_) sources.insert(domain.link);
+  sources.erase(LinkId::none);
+  answer.set_call(question.call());
+  question.set_call(++last_call_);
+  question.clear_on_behalf_of();
+  for (const LinkId source : sources) out.send(source, wire::Message(question));
+  inquiries_.try_emplace(last_call_, now, asker, std::move(answer), std::move(sources),
+                         question.peek().attempt());
+}
+
+void Monitor::add_to_inquiry(LinkId source, wire::Message&& part) {
+  const auto inquiry = inquiries_.find(part.call());
+  if (inquiry != inquiries_.end()) inquiry->second.add(source, std::move(part));
 }
 
 wire::Endpoint Monitor::place(const wire::Place& request) {
@@ -247,9 +284,10 @@ Instant Monitor::advance(Instant now, Outbox& out) {
     ask_datapool(wire::Locate(), out);
   }
   Instant due = std::min({datapool_.due(), fence_the_absent(now, out), share_work(now, out)});
-  for (auto census = censuses_.begin(); census != censuses_.end();) {
-    due = std::min(due, std::max(census->second.deadline(), now));
-    census = census->second.answer_if_due(now, out) ? censuses_.erase(census) : std::next(census);
+  for (auto inquiry = inquiries_.begin(); inquiry != inquiries_.end();) {
+    due = std::min(due, std::max(inquiry->second.deadline(), now));
+    inquiry =
+        inquiry->second.answer_if_due(now, out) ? inquiries_.erase(inquiry) : std::next(inquiry);
   }
   return due;
 }
@@ -275,20 +313,32 @@ Instant Monitor::fence_the_absent(Instant now, Outbox& out) {
   return due;
 }
 
-Instant Monitor::share_work(Instant now, Outbox& out) {
-  if (capacity().slots() > 0) fenced_in_lull_ = 0;
-  if (granting_) return never;
-  if (now < next_grant_) return next_grant_;
-  Slots slots;
+Rooms Monitor::rooms() const {
+  Rooms rooms;
   for (const auto& [name, domain] : domains_) {
-    const std::uint64_t all = domain.capacity.slots();
-    if (domain.takes_work())
-      slots[name] = all - std::min<std::uint64_t>(all, domain.capacity.overdue_slots());
+    if (!domain.takes_work()) continue;
+    const wire::Capacity& said = domain.capacity;
+    rooms[name] = {said.slots() - std::min(said.slots(), said.overdue_slots()), &said.places()};
   }
+  return rooms;
+}
+
+Instant Monitor::share_work(Instant now, Outbox& out) {
+  if (std::exchange(rooms_changed_, false)) {
+    if (capacity().slots() > 0) fenced_in_lull_ = 0;
+    jobs_.shelve(jobs_without_room(rooms()));
+    grants_due_ = true;
+  }
+  if (granting_ || !leads()) return never;
+  if (!grants_due_) return recall_work(now, out);
+  if (now < next_grant_) return next_grant_;
+  grants_due_ = false;
+  recalls_due_ = true;
+  next_grant_ = now + pause_per_granted_job * (jobs_.granted().size() / 100 * 100);
 
   wire::MakeGrants grants;
   grants.set_lease(number(lease_));
-  for (const Move& move : plan_grants(jobs_, slots)) {
+  for (const Move& move : plan_grants(jobs_, rooms())) {
     wire::MakeGrants::Offer& offer = *grants.add_offers();
     offer.set_dispatcher(move.dispatcher);
     offer.set_epoch(number(domains_[move.dispatcher].epoch));
@@ -296,31 +346,34 @@ Instant Monitor::share_work(Instant now, Outbox& out) {
     offer.set_count(move.count);
   }
   granting_ = grants.offers_size() > 0;
-  if (!granting_) return recall_work(now, slots, out);
+  if (!granting_) return recall_work(now, out);
   ask_datapool(std::move(grants), out);
   return never;
 }
 
-Instant Monitor::recall_work(Instant now, const Slots& slots, Outbox& out) {
-  if (slots.size() < 2 || jobs_.empty()) return never;
+Instant Monitor::recall_work(Instant now, Outbox& out) {
+  if (!recalls_due_ || jobs_.granted().empty()) return never;
   if (now < next_recall_) return next_recall_;
+  next_recall_ = now + recall_interval;
+  const Rooms rooms = this->rooms();
   std::map<std::pair<std::string, JobId>, wire::Recall> recalls;
-  for (const Move& move : plan_recalls(jobs_, slots)) {
-    recalls[{move.dispatcher, move.job}].set_count(move.count);
+  for (const Move& move : plan_recalls(jobs_, rooms)) {
+    wire::Recall& recall = recalls[{move.dispatcher, move.job}];
+    recall.set_count(std::max(recall.count(), move.count));
   }
-  const bool slots_are_idle = has_idle_slots(jobs_, slots);
-  for (const auto& [id, job] : jobs_) {
-    if (!slots_are_idle || job.mean_micros() == 0) continue;
+  for (const JobId id : jobs_with_idle_slots(jobs_, rooms)) {
+    const wire::JobShares& job = jobs_.at(id);
+    if (rooms.size() < 2 || job.mean_micros() == 0) continue;
     for (const auto& [dispatcher, count] : job.granted()) {
-      if (slots.contains(dispatcher)) recalls[{dispatcher, id}].set_mean_micros(job.mean_micros());
+      if (rooms.contains(dispatcher)) recalls[{dispatcher, id}].set_mean_micros(job.mean_micros());
     }
   }
-  if (recalls.empty()) return never;
+  recalls_due_ = !recalls.empty();  // they lapse unless they are repeated
   for (auto& [addressee, recall] : recalls) {
     recall.set_job(number(addressee.second));
     out.send(domains_[addressee.first].link, wrap(std::move(recall)));
   }
-  return next_recall_ = now + recall_interval;
+  return recalls_due_ ? next_recall_ : never;
 }
 
 }  // namespace p2hp::monitor

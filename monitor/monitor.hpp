@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "fdtp/messages/uplink.hpp"
-#include "monitor/census.hpp"
 #include "monitor/grant_plan.hpp"
+#include "monitor/inquiry.hpp"
 
 namespace p2hp::monitor {
 
@@ -54,13 +54,16 @@ class Monitor : public Core {
   void pass_on_registration(Instant now, wire::Message&& answer, Outbox& out);
   void pass_on_grants(wire::GrantsMade&& made, Outbox& out);
   void submit(const Link& from, wire::Message&& request, Outbox& out);
-  void start_census(Instant now, const Caller& caller, Outbox& out);
-  void count_workers(LinkId source, wire::Message&& answer);
+  void ask_about_job(Instant now, const Link& from, wire::Message&& request, Outbox& out);
+  void inquire(Instant now, LinkId asker, wire::Message&& question, wire::Message answer,
+               Outbox& out);
+  void add_to_inquiry(LinkId source, wire::Message&& part);
+  Rooms rooms() const;
   wire::Endpoint place(const wire::Place& request);
   wire::Capacity capacity() const;
   Instant fence_the_absent(Instant now, Outbox& out);
   Instant share_work(Instant now, Outbox& out);
-  Instant recall_work(Instant now, const Slots& slots, Outbox& out);
+  Instant recall_work(Instant now, Outbox& out);
 
   template <typename Request>
   std::uint64_t ask_datapool(Request request, Outbox& out) {
@@ -76,9 +79,12 @@ class Monitor : public Core {
   std::set<std::string> revoked_;
 
   Epoch lease_ = Epoch::none;
-  Jobs jobs_;
+  Backlog jobs_;
   std::map<std::string, Domain> domains_;
   bool granting_ = false;  // one round at a time, so each is planned on the outcome of the last
+  bool rooms_changed_ = false;
+  bool grants_due_ = false;  // something has changed since they were last planned
+  bool recalls_due_ = false;
   Instant next_recall_{};
   unsigned fenced_in_lull_ = 0;  // dispatchers fenced since any domain last had a slot
   Instant next_grant_{};
@@ -86,7 +92,7 @@ class Monitor : public Core {
   std::map<LinkId, unsigned> callers_;                   // with how many of their requests are open
   std::vector<std::pair<Link, wire::Message>> waiting_;  // for the lease
   std::map<std::uint64_t, Caller> submissions_;          // by our call to the Datapool
-  std::map<std::uint64_t, Census> censuses_;
+  std::map<std::uint64_t, Inquiry> inquiries_;
 };
 
 }  // namespace p2hp::monitor

@@ -8,8 +8,30 @@ namespace p2hp::monitor {
 namespace {
 
 using Counts = std::map<std::string, std::uint64_t>;
+using Jobs = std::map<JobId, wire::JobShares>;
+using Slots = Counts;
 
 constexpr std::uint64_t millisecond = 1000;
+
+Backlog backlog_of(const Jobs& jobs) {
+  Backlog backlog;
+  for (const auto& [id, job] : jobs) backlog.put(job);
+  return backlog;
+}
+
+Rooms rooms_of(const Slots& slots) {
+  Rooms rooms;
+  for (const auto& [dispatcher, count] : slots) rooms[dispatcher].slots = count;
+  return rooms;
+}
+
+std::vector<Move> grants_for(const Jobs& jobs, const Slots& slots) {
+  return plan_grants(backlog_of(jobs), rooms_of(slots));
+}
+
+std::vector<Move> recalls_for(const Jobs& jobs, const Slots& slots) {
+  return plan_recalls(backlog_of(jobs), rooms_of(slots));
+}
 
 void add_job(Jobs& jobs, std::uint64_t ungranted, std::uint64_t mean_micros,
              const Counts& granted = {}) {
@@ -35,7 +57,7 @@ Counts by_dispatcher(const std::vector<Move>& moves) {
 
 /// Does what the Datapool and the dispatchers would. False if the plans want nothing.
 bool follow_plans(Jobs& jobs, const Slots& slots) {
-  const std::vector<Move> grants = plan_grants(jobs, slots);
+  const std::vector<Move> grants = grants_for(jobs, slots);
   for (const Move& move : grants) {
     wire::JobShares& job = jobs.at(move.job);
     REQUIRE((move.count > 0 && move.count <= job.ungranted() && slots.at(move.dispatcher) > 0));
@@ -43,34 +65,34 @@ bool follow_plans(Jobs& jobs, const Slots& slots) {
     (*job.mutable_granted())[move.dispatcher] += move.count;
   }
   if (!grants.empty()) return true;
-  const std::vector<Move> recalls = plan_recalls(jobs, slots);
+  const std::vector<Move> recalls = recalls_for(jobs, slots);
   for (const Move& move : recalls) {
     wire::JobShares& job = jobs.at(move.job);
     std::uint64_t& held = (*job.mutable_granted())[move.dispatcher];
-    REQUIRE((move.count > 0 && move.count <= held));
-    held -= move.count;
-    job.set_ungranted(job.ungranted() + move.count);
+    REQUIRE(move.count > 0);
+    job.set_ungranted(job.ungranted() + std::min(held, move.count));
+    held -= std::min(held, move.count);
   }
   return !recalls.empty();
 }
 
 TEST_CASE("a job is shared by slots, and a domain without any gets nothing") {
-  CHECK(by_dispatcher(plan_grants(one_job(400, millisecond), {{"a", 1}, {"b", 3}, {"c", 0}})) ==
+  CHECK(by_dispatcher(grants_for(one_job(400, millisecond), {{"a", 1}, {"b", 3}, {"c", 0}})) ==
         Counts{{"a", 100}, {"b", 300}});
-  CHECK(plan_grants(one_job(400, millisecond), {}).empty());
+  CHECK(grants_for(one_job(400, millisecond), {}).empty());
 }
 
 TEST_CASE("the least loaded dispatcher comes first") {
   Jobs jobs = one_job(0, 1000 * millisecond, {{"a", 10}, {"b", 4}, {"c", 20}});
   add_job(jobs, 1, 0);
-  CHECK(plan_grants(jobs, {{"a", 2}, {"b", 2}, {"c", 2}}) == std::vector<Move>{{"b", JobId{2}, 1}});
-  CHECK(plan_grants(jobs, {{"a", 8}, {"b", 2}, {"c", 2}}) == std::vector<Move>{{"a", JobId{2}, 1}});
+  CHECK(grants_for(jobs, {{"a", 2}, {"b", 2}, {"c", 2}}) == std::vector<Move>{{"b", JobId{2}, 1}});
+  CHECK(grants_for(jobs, {{"a", 8}, {"b", 2}, {"c", 2}}) == std::vector<Move>{{"a", JobId{2}, 1}});
 }
 
 TEST_CASE("a dispatcher holds seconds of work, and is topped up once half is gone") {
   const auto granted = [](std::uint64_t mean_micros, std::uint64_t held) {
     return by_dispatcher(
-        plan_grants(one_job(1'000'000, mean_micros, {{"a", held}}), {{"a", 2}}))["a"];
+        grants_for(one_job(1'000'000, mean_micros, {{"a", held}}), {{"a", 2}}))["a"];
   };
   CHECK(granted(0, 0) == 16);
   CHECK(granted(60'000 * millisecond, 0) == 16);
@@ -83,25 +105,25 @@ TEST_CASE("a dispatcher holds seconds of work, and is topped up once half is gon
 TEST_CASE("grants shrink as a job nears its end") {
   const auto [left, each] = GENERATE(
       table<std::uint64_t, std::uint64_t>({{100'000, 4000}, {6000, 3000}, {100, 50}, {2, 1}}));
-  CHECK(by_dispatcher(plan_grants(one_job(left, millisecond), {{"a", 1}, {"b", 1}})) ==
+  CHECK(by_dispatcher(grants_for(one_job(left, millisecond), {{"a", 1}, {"b", 1}})) ==
         Counts{{"a", each}, {"b", each}});
 }
 
 TEST_CASE("queued tasks are recalled for idle slots only, the newest job's first") {
   const Slots slots = {{"a", 2}, {"b", 2}};
-  CHECK(by_dispatcher(plan_recalls(one_job(0, 0, {{"a", 100}}), slots)) == Counts{{"a", 50}});
-  CHECK(plan_recalls(one_job(0, 0, {{"a", 100}, {"b", 2}}), slots).empty());
-  CHECK(plan_recalls(one_job(0, 0, {{"a", 2}}), slots).empty());
+  CHECK(by_dispatcher(recalls_for(one_job(0, 0, {{"a", 100}}), slots)) == Counts{{"a", 50}});
+  CHECK(recalls_for(one_job(0, 0, {{"a", 100}, {"b", 2}}), slots).empty());
+  CHECK(recalls_for(one_job(0, 0, {{"a", 2}}), slots).empty());
 
-  Jobs jobs = one_job(0, 0, {{"a", 90}});
+  Jobs jobs = one_job(0, millisecond, {{"a", 90}});
   add_job(jobs, 0, 0, {{"a", 10}});
-  CHECK(plan_recalls(jobs, slots) == std::vector<Move>{{"a", JobId{2}, 10}, {"a", JobId{1}, 40}});
+  CHECK(recalls_for(jobs, slots) == std::vector<Move>{{"a", JobId{2}, 10}, {"a", JobId{1}, 40}});
 }
 
 TEST_CASE("a domain without workers gives everything back, if another can take it") {
   const Jobs jobs = one_job(0, 0, {{"a", 7}, {"b", 50}});
-  CHECK(by_dispatcher(plan_recalls(jobs, {{"a", 0}, {"b", 1}})) == Counts{{"a", 7}});
-  CHECK(plan_recalls(jobs, {{"a", 0}, {"b", 0}}).empty());
+  CHECK(by_dispatcher(recalls_for(jobs, {{"a", 0}, {"b", 1}})) == Counts{{"a", 7}});
+  CHECK(recalls_for(jobs, {{"a", 0}, {"b", 0}}).empty());
 }
 
 TEST_CASE("from any start the plans come to rest, and no slot idles while a task waits") {

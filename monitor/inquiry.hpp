@@ -8,13 +8,15 @@
 
 namespace p2hp::monitor {
 
-/// One user's `ListWorkers`, while the dispatchers say who is online and the Datapool who has
-/// joined.
-class Census {
+/// One user's `ListWorkers`, `Explain` or `Peek`, while those who each know a part are asked.
+class Inquiry {
  public:
-  Census(Instant now, LinkId asker, std::uint64_t call, std::set<LinkId> sources);
+  /// `answer` has the user's call, and a body of the right kind with what the monitor itself knows.
+  /// Of two runs of a task, a `Peek` gets the `attempt` that it has been following.
+  Inquiry(Instant now, LinkId asker, wire::Message answer, std::set<LinkId> sources,
+          std::uint64_t attempt = 0);
 
-  void add(LinkId source, wire::WorkerList&& workers);
+  void add(LinkId source, wire::Message&& part);
   void give_up_on(LinkId source) { awaited_.erase(source); }
 
   /// Answers once all have been heard or the deadline has passed, and says whether it did.
@@ -25,8 +27,9 @@ class Census {
  private:
   Instant deadline_;
   LinkId asker_;
-  std::uint64_t call_;
+  wire::Message answer_;
   std::set<LinkId> awaited_;
+  std::uint64_t attempt_;
   std::map<std::string, wire::WorkerStatus> workers_;
 };
 

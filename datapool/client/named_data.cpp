@@ -14,14 +14,10 @@ Error in_the_way(const fs::path& path, const std::string& why) {
 /// False if the file is there already.
 bool must_fetch(const transfer::Incoming& file, Overwrite overwrite) {
   const fs::path& path = file.target;
-  const fs::file_status status = fs::status(path);
-  if (!fs::exists(status)) return true;
-  if (!fs::is_regular_file(status))
+  const Occupant occupant = occupant_of(path, file.blob, file.executable);
+  if (occupant == Occupant::no_file)
     throw in_the_way(path, "is in the way, and is not a plain file");
-  if (fs::file_size(path) == file.blob.size && Blob::of_file(path) == file.blob) {
-    // Replacing it loses nothing, and gives it the right mode.
-    return file.executable && (status.permissions() & fs::perms::owner_exec) == fs::perms::none;
-  }
+  if (occupant != Occupant::another_file) return occupant != Occupant::the_file;
   if (overwrite == Overwrite::yes) return true;
   throw in_the_way(path,
                    "exists with other content; choose another path, or overwrite with --force");

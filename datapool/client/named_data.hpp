@@ -3,13 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "datapool/client/delivery.hpp"
 #include "datapool/client/session.hpp"
 #include "datapool/client/shipment.hpp"
 
 /// Files and folders that a user keeps in the Datapool under names of their own.
 namespace p2hp::datapool::named_data {
 
-enum class Overwrite { no, yes };
+using datapool::Overwrite;
 
 /// Returns once it is durable. It replaces what had the name.
 void put(Session& session, const Shipment& content, const std::string& name);

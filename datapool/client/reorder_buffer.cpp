@@ -9,7 +9,9 @@
 namespace p2hp::datapool {
 
 void ReorderBuffer::add(wire::Result&& result) {
+  if (result.superseded()) return;
   const TaskIndex index = result.index();
+  if (!waiting_.empty() && index <= waiting_.rbegin()->first) drop(index);
   if (weight(result) <= memory_left_) {
     memory_left_ -= weight(result);
     waiting_.emplace_hint(waiting_.end(), index, std::make_unique<wire::Result>(std::move(result)));
@@ -24,6 +26,13 @@ void ReorderBuffer::add(wire::Result&& result) {
   write_all(file_.get(), bytes);
   waiting_.emplace_hint(waiting_.end(), index, OnDisk{file_size_, bytes.size()});
   file_size_ += static_cast<off_t>(bytes.size());
+}
+
+void ReorderBuffer::drop(TaskIndex index) {
+  const auto earlier = waiting_.extract(index);
+  if (!earlier) return;
+  if (const auto* in_memory = std::get_if<0>(&earlier.mapped()))
+    memory_left_ += weight(**in_memory);
 }
 
 wire::Result ReorderBuffer::read(const OnDisk& place) const {
@@ -41,8 +50,8 @@ std::vector<wire::Result> ReorderBuffer::take() {
   for (std::size_t bytes = 0; !waiting_.empty() && bytes < limits::batch_bytes;
        bytes += weight(batch.back())) {
     auto& [index, place] = *waiting_.begin();
-    if (index != next_ && !skips_gaps_) break;
-    next_ = index + 1;
+    if (index > next_ && !skips_gaps_) break;
+    next_ = std::max(next_, index + 1);
     if (const auto* on_disk = std::get_if<OnDisk>(&place)) {
       batch.push_back(read(*on_disk));
     } else {

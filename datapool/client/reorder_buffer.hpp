@@ -19,6 +19,8 @@ class ReorderBuffer {
   explicit ReorderBuffer(std::function<fs::path()> scratch, std::size_t memory_bytes = 32 << 20)
       : scratch_(std::move(scratch)), memory_left_(memory_bytes) {}
 
+  /// A superseded result is dropped. One that a retry brought takes the place of its task's earlier
+  /// one, or comes next if that has been taken.
   void add(wire::Result&& result);
 
   /// Up to one batch of the results whose turn has come.
@@ -33,6 +35,7 @@ class ReorderBuffer {
     std::size_t size;
   };
 
+  void drop(TaskIndex index);
   wire::Result read(const OnDisk& place) const;
 
   std::function<fs::path()> scratch_;

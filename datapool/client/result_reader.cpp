@@ -6,7 +6,7 @@
 namespace p2hp::datapool {
 
 ResultReader::ResultReader(Session& session, JobId job, std::uint64_t cursor)
-    : session_(session), job_(job), cursor_(cursor) {}
+    : session_(session), job_(job), cursor_(cursor), lookout_(session, job) {}
 
 void ResultReader::ask() {
   if (next_page_.valid() || (has_ended(status_) && cursor_ >= results_recorded(status_))) return;
@@ -16,9 +16,10 @@ void ResultReader::ask() {
   next_page_ = session_.ask(wire::DATAPOOL, wrap(request));
 }
 
-bool ResultReader::is_ready() {
+bool ResultReader::is_ready(Duration limit) {
   ask();
-  return !next_page_.valid() || session_.await_work(next_page_);
+  if (!has_ended(status_)) lookout_.look();
+  return !next_page_.valid() || session_.await_work(next_page_, limit);
 }
 
 std::vector<wire::Result> ResultReader::read() {
@@ -42,6 +43,16 @@ bool ResultReader::fetch(const std::vector<transfer::Incoming>& outputs) {
   }
 }
 
+transfer::Incoming ResultReader::in_scratch(const wire::Blob& blob) {
+  const fs::path file = session_.scratch() / to_hex(random_secret());
+  return {from_wire(blob), fs::path(file) += ".partial", file};
+}
+
+fs::path ResultReader::fetch_file(const wire::Blob& blob) {
+  const transfer::Incoming file = in_scratch(blob);
+  return fetch({file}) ? file.target : fs::path();
+}
+
 std::span<wire::Result> ResultReader::deliver_some(
     std::span<wire::Result> results,
     const std::function<void(wire::Result&, const fs::path&)>& take) {
@@ -50,10 +61,7 @@ std::span<wire::Result> ResultReader::deliver_some(
   std::size_t count = 0;
   for (std::uint64_t bytes = 0; count < results.size() && bytes < bytes_at_once; ++count) {
     if (!results[count].has_large_output()) continue;
-    const Blob blob = from_wire(results[count].large_output());
-    const fs::path file = session_.scratch() / to_hex(random_secret());
-    outputs.push_back({blob, fs::path(file) += ".partial", file});
-    bytes += blob.size;
+    bytes += outputs.emplace_back(in_scratch(results[count].large_output())).blob.size;
   }
   const bool all_here = outputs.empty() || fetch(outputs);
   auto output = outputs.begin();

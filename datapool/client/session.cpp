@@ -10,13 +10,12 @@
 #include "datapool/client/private_pool.hpp"
 #include "datapool/client/session_folder.hpp"
 #include "fdtp/messages/shell.hpp"
+#include "fdtp/values/text.hpp"
 
 namespace p2hp::datapool {
 namespace {
 
-void tell_user(const std::string& text) {
-  fmt::print(stderr, "p2hp: {}\n", text.substr(text.find(": ") + 2));  // without the role's name
-}
+constexpr Duration counting_interval = 1s;
 
 wire::Role user_role(const Home& home, const wire::NodeSettings& settings) {
   for (const wire::Role role : {wire::OWNER, wire::USER}) {
@@ -49,10 +48,14 @@ struct Session::State {
         home(private_pool ? private_pool->home() : user_home),
         settings(home.settings()),
         role(user_role(home, settings)),
+        keeps_results(options.keeps_results),
         // A private pool that has died does not come back by itself.
         patience(private_pool ? dial_limit : options.patience),
         tls(make_tls(home, role)),
-        network(loop, *tls, {settings.pool().begin(), settings.pool().end()}, tell_user),
+        network(
+            loop, *tls, {settings.pool().begin(), settings.pool().end()},
+            // without the role's name
+            [this](const std::string& note) { tell(printable(note.substr(note.find(": ") + 2))); }),
         caller(patience, random_seed(), private_pool ? private_advice(home) : Caller::usual_advice),
         shell(network, role, false, caller),
         files(*tls, role, network.pool()),
@@ -60,11 +63,18 @@ struct Session::State {
 
   ~State() { loop.stop(); }
 
+  void tell(const std::string& news) {
+    const std::string line = "p2hp: " + news + "\n";
+    const std::scoped_lock lock(listener_mutex);
+    if (listener) return listener(line);
+    fmt::print(stderr, "{}", line);
+  }
+
   /// Made on first use, so that a command that only reports works on a full disk.
   const SessionFolder& folder() {
     const std::scoped_lock lock(folder_mutex);
     if (own_folder) return *own_folder;
-    if (!private_pool) SessionFolder::sweep(home);  // a private pool sweeps for itself
+    if (!private_pool) SessionFolder::sweep(home);  // a private one was swept at the start
     return own_folder.emplace(home);
   }
 
@@ -72,7 +82,10 @@ struct Session::State {
   Home home;
   wire::NodeSettings settings;
   wire::Role role;
+  bool keeps_results;
   std::optional<Duration> patience;
+  std::mutex listener_mutex;
+  std::function<void(const std::string&)> listener;
   std::unique_ptr<TlsContext> tls;
   EventLoop loop;
   Network network;
@@ -84,12 +97,19 @@ struct Session::State {
   std::mutex folder_mutex;
   std::optional<SessionFolder> own_folder;
   std::atomic<bool> may_count_workers = true;
+  std::atomic<Instant> next_count = Clock::now() + counting_interval;
   bool counted_no_workers = false;
   std::jthread thread;
 };
 
 Session::Session(const Home& home, const Options& options)
-    : state_(std::make_unique<State>(home, options)) {}
+    : state_(std::make_unique<State>(home, options)) {
+  if (!is_private()) return;
+  // The pool does this too, but a command that follows Ctrl-C at once must find the job stopped.
+  for (wire::Message& request : SessionFolder::sweep(state_->home)) {
+    ask(wire::DATAPOOL, std::move(request));
+  }
+}
 
 Session::~Session() = default;
 
@@ -107,7 +127,16 @@ const fs::path& Session::scratch() {
 }
 
 void Session::remove_at_end(JobId job) {
-  state_->folder().add_job(job);
+  state_->folder().add_job(job, state_->keeps_results);
+}
+
+void Session::tell(const std::string& news) {
+  state_->tell(news);
+}
+
+void Session::listen(std::function<void(const std::string&)> listener) {
+  const std::scoped_lock lock(state_->listener_mutex);
+  state_->listener = std::move(listener);
 }
 
 void Session::ask(wire::Role role, wire::Message request, Caller::Answered answered) {
@@ -126,9 +155,11 @@ std::future<wire::Message> Session::ask(wire::Role role, wire::Message request) 
   return answer;
 }
 
-bool Session::await_work(const std::future<wire::Message>& answer) {
-  if (answer.wait_for(1s) == std::future_status::ready) return true;
+bool Session::await_work(const std::future<wire::Message>& answer, Duration limit) {
+  if (answer.wait_for(limit) == std::future_status::ready) return true;
+  if (Clock::now() < state_->next_count.load()) return false;
   if (!state_->may_count_workers.exchange(false)) return false;
+  state_->next_count = Clock::now() + counting_interval;
   ask(wire::MONITOR, wrap(wire::GetCapacity()), [&state = *state_](wire::Message&& count) {
     const bool none = count.has_capacity() && count.capacity().slots() == 0;
     // A monitor that has only just taken over has not heard from the dispatchers yet.
@@ -140,7 +171,7 @@ bool Session::await_work(const std::future<wire::Message>& answer) {
   return false;
 }
 
-void Session::persist(const std::function<void()>& transfer) {
+void Session::persist(const std::function<void()>& transfer, const std::stop_token& stop) {
   const std::scoped_lock lock(state_->files_mutex);
   // Patience begins with the pool's first answer to a call, and a transfer may come before any.
   if (!std::exchange(state_->has_transferred, true)) ask(wire::DATAPOOL, wrap(wire::Locate()));
@@ -150,13 +181,17 @@ void Session::persist(const std::function<void()>& transfer) {
     } catch (const Error& error) {
       if (!error.retryable()) throw;
     }
-    call<wire::Directory>(wire::DATAPOOL, wire::Locate());  // waits out an outage, or gives up
+    // The answer comes when the outage is over, or patience has run out.
+    std::future<wire::Message> answer = ask(wire::DATAPOOL, wrap(wire::Locate()));
+    while (!stop.stop_requested() && answer.wait_for(50ms) != std::future_status::ready) continue;
+    if (stop.stop_requested()) throw Error(ErrorCode::unavailable, "the transfer was given up");
+    unwrap<wire::Directory>(answer.get());
   }
 }
 
-void Session::put_files(const std::vector<transfer::Outgoing>& files) {
+void Session::put_files(const std::vector<transfer::Outgoing>& files, const std::stop_token& stop) {
   std::span<const transfer::Outgoing> rest = files;
-  persist([&] { state_->files.put({}, rest); });
+  persist([&] { state_->files.put({}, rest); }, stop);
 }
 
 void Session::get_files(const std::vector<transfer::Incoming>& files, JobId job) {

@@ -3,6 +3,7 @@
 #include <future>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <vector>
 
 #include "datapool/client/caller.hpp"
@@ -21,6 +22,8 @@ class Session {
     std::optional<Duration> patience{};
     /// For the private pool; see `PrivatePool`.
     fs::path p2hp_program{};
+    /// Whether the jobs that end with the session are only cancelled, and keep their results.
+    bool keeps_results = false;
   };
 
   /// Uses the home's pool, or the private one if none is set up.
@@ -35,8 +38,14 @@ class Session {
   /// A folder on the home's disk for files in passing. It goes with the session.
   const fs::path& scratch();
 
-  /// Has a private pool remove the job once this session has ended, however it ends.
+  /// Has a private pool end the job once this session has ended, however it ends.
   void remove_at_end(JobId job);
+
+  /// Gives the user a line of news, which must be safe to show.
+  void tell(const std::string& news);
+
+  /// Takes the news, on any thread, in place of standard error; an empty one gives it back.
+  void listen(std::function<void(const std::string& line)> listener);
 
   /// The answer comes on the session's thread.
   void ask(wire::Role role, wire::Message request, Caller::Answered answered);
@@ -47,11 +56,13 @@ class Session {
     return unwrap<Answer>(ask(role, wrap(std::move(request))).get());
   }
 
-  /// Waits a moment for an answer that needs workers, and says whether it has come. If the pool has
-  /// no worker the user is told so, once: a job that nobody can run must not hang in silence.
-  bool await_work(const std::future<wire::Message>& answer);
+  /// Waits up to the limit for an answer that needs workers, and says whether it has come. If the
+  /// pool has no worker the user is told so, once: a job that nobody can run must not hang in
+  /// silence.
+  bool await_work(const std::future<wire::Message>& answer, Duration limit = 1s);
 
-  void put_files(const std::vector<transfer::Outgoing>& files);
+  /// `stop` ends a wait through an outage, with an error.
+  void put_files(const std::vector<transfer::Outgoing>& files, const std::stop_token& stop = {});
 
   /// `job` is the one that they belong to, unless they are named data.
   void get_files(const std::vector<transfer::Incoming>& files, JobId job = {});
@@ -59,7 +70,7 @@ class Session {
  private:
   struct State;
 
-  void persist(const std::function<void()>& transfer);
+  void persist(const std::function<void()>& transfer, const std::stop_token& stop = {});
 
   std::unique_ptr<State> state_;
 };

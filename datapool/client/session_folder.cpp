@@ -39,23 +39,28 @@ SessionFolder::~SessionFolder() {
   fs::remove(path_, left_for_a_sweep);
 }
 
-void SessionFolder::add_job(JobId job) const {
+void SessionFolder::add_job(JobId job, bool keeps_results) const {
   write_all(open_file(path_ / jobs_name, O_WRONLY | O_CREAT | O_APPEND).get(),
-            std::to_string(number(job)) + "\n");
+            std::to_string(number(job)) + (keeps_results ? " cancel\n" : " remove\n"));
 }
 
-std::vector<JobId> SessionFolder::sweep(const Home& home) {
-  std::vector<JobId> jobs;
+std::vector<wire::Message> SessionFolder::sweep(const Home& home) {
+  std::vector<wire::Message> requests;
   const Descriptor no_newcomer = lock_folder(home / sessions_name, LOCK_EX | LOCK_NB);
-  if (!no_newcomer) return jobs;
+  if (!no_newcomer) return requests;
   std::error_code left_for_the_next_sweep;
   for (const auto& entry : fs::directory_iterator(home / sessions_name, left_for_the_next_sweep)) {
     if (!lock_folder(entry, LOCK_EX | LOCK_NB)) continue;
     std::ifstream list(entry.path() / jobs_name);
-    for (std::uint64_t job = 0; list >> job;) jobs.push_back(JobId{job});
+    std::string ending;
+    for (std::uint64_t job = 0; list >> job >> ending;) {
+      wire::Message& request = requests.emplace_back();
+      if (ending == "cancel") request.mutable_cancel_job()->set_job(job);
+      if (ending != "cancel") request.mutable_remove_job()->set_job(job);
+    }
     fs::remove_all(entry, left_for_the_next_sweep);
   }
-  return jobs;
+  return requests;
 }
 
 }  // namespace p2hp::datapool

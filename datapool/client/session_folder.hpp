@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "fdtp/identity/home.hpp"
+#include "fdtp/schema/message.pb.h"
 #include "fdtp/values/ids.hpp"
 
 namespace p2hp::datapool {
@@ -20,11 +21,12 @@ class SessionFolder {
   /// For files in passing.
   const fs::path& scratch() const { return scratch_; }
 
-  /// Records that the job is to end with the session.
-  void add_job(JobId job) const;
+  /// Records that the job is to end with the session: cancelled, or else removed.
+  void add_job(JobId job, bool keeps_results) const;
 
-  /// Removes the folders of the home's sessions that have ended, and returns their jobs.
-  static std::vector<JobId> sweep(const Home& home);
+  /// Removes the folders of the home's sessions that have ended, and returns the requests to the
+  /// Datapool that end their jobs.
+  static std::vector<wire::Message> sweep(const Home& home);
 
  private:
   fs::path path_;

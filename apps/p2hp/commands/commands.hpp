@@ -35,7 +35,6 @@ int invite(const InviteFlags& flags);
 int revoke(const std::string& name);
 
 int workers(bool json);
-int jobs(bool json);
 
 int data_put(const std::string& path, const std::string& name);
 int data_get(const std::string& name, const std::string& path, bool force);

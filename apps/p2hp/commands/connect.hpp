@@ -19,7 +19,7 @@ inline datapool::Session connect_to_real_pool() {
 
 /// For a command that follows a job or moves data. It waits for as long as an outage lasts.
 inline datapool::Session connect_patiently() {
-  return {Home::from_environment(), {}};
+  return {Home::from_environment(), {.keeps_results = true}};
 }
 
 }  // namespace p2hp::cli

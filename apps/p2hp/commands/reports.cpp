@@ -1,57 +1,17 @@
-#include <fmt/chrono.h>
 #include <fmt/format.h>
-
-#include <nlohmann/json.hpp>
 
 #include "apps/p2hp/commands/commands.hpp"
 #include "apps/p2hp/commands/connect.hpp"
-#include "apps/p2hp/commands/reports.hpp"
+#include "apps/p2hp/output/report.hpp"
 #include "apps/p2hp/output/table.hpp"
-#include "datapool/client/job_calls.hpp"
 #include "datapool/client/named_data.hpp"
 #include "fdtp/values/quantities.hpp"
 
 namespace p2hp::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-void print_json(const Json& value) {
-  fmt::print("{}\n", value.dump(2, ' ', true, Json::error_handler_t::replace));
-}
-
-std::string iso_date(std::int64_t seconds) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(seconds));
-}
-
-std::string local_date(std::int64_t seconds) {
-  return fmt::format("{:%Y-%m-%d %H:%M}", fmt::localtime(seconds));
-}
-
-std::vector<std::string> list_of(const google::protobuf::RepeatedPtrField<std::string>& texts) {
-  return {texts.begin(), texts.end()};
-}
-
-const char* state_of(const wire::JobStatus& job) {
-  if (job.state() == wire::JobStatus::CANCELLED) return "cancelled";
-  if (job.state() != wire::JobStatus::FINISHED) return "running";
-  return job.failed() == 0 ? "done" : "failed";
-}
-
 const char* state_of(const wire::WorkerStatus& worker) {
   return worker.domain().empty() ? "offline" : "online";
-}
-
-Json to_json(const wire::JobStatus& job) {
-  return {{"id", job.id()},
-          {"name", job.name()},
-          {"owner", job.owner()},
-          {"state", state_of(job)},
-          {"tasks", job.tasks()},
-          {"succeeded", job.succeeded()},
-          {"failed", job.failed()},
-          {"open", job.state() == wire::JobStatus::OPEN},
-          {"submitted", iso_date(job.submitted())}};
 }
 
 Json to_json(const wire::WorkerStatus& worker) {
@@ -87,16 +47,6 @@ Json to_json(const wire::NameSummary& name) {
           {"files", name.files()},
           {"bytes", name.bytes()},
           {"stored", iso_date(name.stored())}};
-}
-
-Row to_row(const wire::JobStatus& job) {
-  return {fmt::to_string(job.id()),
-          job.name(),
-          job.owner(),
-          state_of(job),
-          fmt::format("{}/{}", job.succeeded(), job.tasks()),
-          fmt::to_string(job.failed()),
-          local_date(job.submitted())};
 }
 
 Row to_row(const wire::WorkerStatus& worker) {
@@ -135,12 +85,6 @@ int report(const auto& items, bool json, const Row& heading, const char* if_none
 
 }  // namespace
 
-void report_job(const wire::JobStatus& job, bool json) {
-  if (json) return print_json(to_json(job));
-  fmt::print(stderr, "job {} {}: {} of {} tasks succeeded, {} failed\n", job.id(), state_of(job),
-             job.succeeded(), job.tasks(), job.failed());
-}
-
 int workers(bool json) {
   const auto list =
       connect_to_real_pool().call<wire::WorkerList>(wire::MONITOR, wire::ListWorkers());
@@ -148,13 +92,6 @@ int workers(bool json) {
       list.workers(), json,
       {"NAME", "STATE", "DOMAIN", "BUSY", "CORES", "MEMORY", "VERSION", "SYSTEM", "SANDBOX"},
       "the pool has no workers; `p2hp invite` makes an invitation for one");
-}
-
-int jobs(bool json) {
-  datapool::Session session = connect_briefly();
-  return report(datapool::job_calls::list(session), json,
-                {"JOB", "NAME", "OWNER", "STATE", "DONE", "FAILED", "SUBMITTED"},
-                "there are no jobs; `p2hp run` starts one");
 }
 
 int data_list(bool json) {

@@ -1,1 +1,3 @@
-target_sources(p2hp_cli PRIVATE job.cpp job_output.cpp)
+target_sources(p2hp_cli PRIVATE
+  chain.cpp interruption.cpp job.cpp job_output.cpp job_report.cpp logs.cpp outputs.cpp progress.cpp
+  shortfall.cpp task_log.cpp watch.cpp why.cpp wording.cpp)

@@ -1,67 +1,159 @@
-#include "apps/p2hp/commands/commands.hpp"
+#include <fmt/format.h>
+
 #include "apps/p2hp/commands/connect.hpp"
-#include "apps/p2hp/commands/reports.hpp"
+#include "apps/p2hp/follow/commands.hpp"
 #include "apps/p2hp/follow/job_output.hpp"
+#include "apps/p2hp/follow/job_report.hpp"
+#include "apps/p2hp/follow/wording.hpp"
 #include "apps/p2hp/usage.hpp"
 #include "datapool/client/job_calls.hpp"
-#include "fdtp/values/text.hpp"
 
 namespace p2hp::cli {
 namespace {
 
 namespace job_calls = datapool::job_calls;
 
-JobId parse_job(const std::string& text) {
-  if (const auto id = parse_number<std::uint64_t>(text)) return JobId{*id};
-  throw Error(ErrorCode::invalid, in_quotes(text) + " is not a job's id; `p2hp jobs` lists yours");
+struct Flags {
+  std::string job;
+  std::vector<std::string> more_jobs;
+  std::optional<std::string> task;
+  std::optional<std::string> to;
+  bool force = false;
+  bool follow = false;
+  bool json = false;
+};
+
+/// Only the monitor can tell a job that waits from one that runs. The list does not wait for it
+/// long.
+Explanations explain_unfinished(datapool::Session& session, const std::vector<Chain>& jobs) {
+  constexpr std::size_t most_asked_about = 1000;
+  std::map<JobId, std::future<wire::Message>> answers;
+  for (const Chain& job : jobs) {
+    if (has_ended(current_step(job)) || answers.size() == most_asked_about) continue;
+    wire::Explain request;
+    request.set_job(current_step(job).id());
+    answers[JobId{request.job()}] = session.ask(wire::MONITOR, wrap(request));
+  }
+  Explanations explanations;
+  const Instant limit = Clock::now() + 1s;
+  for (auto& [job, answer] : answers) {
+    if (answer.wait_until(limit) != std::future_status::ready) break;
+    const wire::Message message = answer.get();
+    if (message.has_explanation() &&
+        !datapool::is_unsettled(message.explanation(), session.is_private())) {
+      explanations[job] = message.explanation();
+    }
+  }
+  return explanations;
 }
 
-int wait(const std::string& job, bool json) {
-  const JobId id = parse_job(job);
-  datapool::Session session = connect_patiently();
-  const wire::JobStatus status = job_calls::wait_for_end(session, id);
-  report_job(status, json);
-  return status.state() == wire::JobStatus::FINISHED && status.failed() == 0 ? 0 : 1;
-}
-
-int get(const std::string& job) {
-  const JobId id = parse_job(job);
-  datapool::Session session = connect_patiently();
-  return print_job(session, job_calls::status(session, id));
-}
-
-int cancel(const std::string& job, bool json) {
-  const JobId id = parse_job(job);
+int list_jobs(const Flags& flags) {
   datapool::Session session = connect_briefly();
-  report_job(job_calls::cancel(session, id), json);
+  const std::vector<Chain> jobs = chains_in(job_calls::list(session));
+  report_jobs(jobs, explain_unfinished(session, jobs), flags.json);
   return 0;
 }
 
-int remove(const std::string& job) {
-  const JobId id = parse_job(job);
+int get(const Flags& flags) {
+  const JobId id = parse_job(flags.job);
+  const Destination destination{flags.to.value_or("."), flags.force};
+  if (flags.to) check_destination(destination);
+  datapool::Session session = connect_patiently();
+  return get_job(session, id, destination, flags.json);
+}
+
+int cancel(const Flags& flags) {
+  const JobId id = parse_job(flags.job);
   datapool::Session session = connect_briefly();
-  job_calls::status(session, id);  // names a job that is not there
-  job_calls::remove(session, id);
+  job_calls::cancel(session, id);
+  report_job(job_calls::steps(session, id), flags.json);
   return 0;
+}
+
+int retry(const Flags& flags) {
+  const JobId id = parse_job(flags.job);
+  datapool::Session session = connect_briefly();
+  const std::uint64_t tasks = job_calls::retry(session, id);
+  if (flags.json) {
+    report_retry(id, tasks);
+  } else if (tasks == 0) {
+    fmt::print(stderr, "job {} has no task that failed, expired or was cancelled\n", number(id));
+  } else {
+    fmt::print(stderr,
+               "job {0}: retrying {1}; follow it with `p2hp wait {0}`, then `p2hp get {0}`\n",
+               number(id), counted(tasks, "task"));
+  }
+  return 0;
+}
+
+int remove(const Flags& flags) {
+  std::vector<JobId> jobs = {parse_job(flags.job)};
+  for (const std::string& job : flags.more_jobs) jobs.push_back(parse_job(job));
+  datapool::Session session = connect_briefly();
+  for (const JobId job : jobs) job_calls::status(session, job);  // if one is not there, none goes
+  for (const JobId job : jobs) job_calls::remove(session, job);
+  if (flags.json) report_removal(jobs);
+  return 0;
+}
+
+/// Calls the command with the job and the task that the flags name.
+int with_job(const Flags& flags, datapool::Session (*connect)(), const auto& command) {
+  const JobId id = parse_job(flags.job);
+  datapool::Session session = connect();
+  const Chain job = job_calls::steps(session, id);
+  std::optional<TaskIndex> task;
+  if (flags.task) task = parse_task(current_step(job), *flags.task);
+  return command(session, job, task);
 }
 
 }  // namespace
 
 void add_follow_commands(Command& p2hp) {
-  static std::string job;
-  static bool json = false;
+  static Flags flags;
   const auto about_job = [&](const std::string& name, const std::string& summary,
-                             Command::Action action) {
-    return p2hp.add(name, summary, "p2hp " + name + " 7", std::move(action))
-        .option("JOB", job, "The job's id");
+                             const std::string& example, Command::Action action) {
+    return p2hp.add(name, summary, "p2hp " + name + " " + example, std::move(action))
+        .option("JOB", flags.job, "The job's id")
+        .json_flag(flags.json);
   };
-  p2hp.add("jobs", "List your jobs", "p2hp jobs --json", [] { return jobs(json); }).json_flag(json);
-  about_job("wait", "Wait until a job has ended", [] { return wait(job, json); }).json_flag(json);
-  about_job("get", "Print the output of a job's finished tasks", [] { return get(job); });
-  about_job("cancel", "End a job's unfinished tasks", [] {
-    return cancel(job, json);
-  }).json_flag(json);
-  about_job("rm", "Cancel a job and remove its results", [] { return remove(job); });
+  const char* task_help = "A task's number";
+  p2hp.add("jobs", "List your jobs", "p2hp jobs --json", [] { return list_jobs(flags); })
+      .json_flag(flags.json);
+  about_job("wait", "Wait until a job has ended", "7", [] {
+    return with_job(flags, connect_patiently, [](auto& session, const Chain& job, auto) {
+      return wait_for(session, job, flags.json);
+    });
+  });
+  about_job("watch", "Show a job's progress, running tasks and failures until it has ended", "7",
+            [] {
+              return with_job(flags, connect_patiently, [](auto& session, const Chain& job, auto) {
+                return watch(session, job, flags.json);
+              });
+            });
+  about_job("get", "Print and deliver the results that a job has so far", "7 --to out/",
+            [] { return get(flags); })
+      .option("--to", flags.to, "The folder for its outputs (default: the current one)")
+      .flag("--force", flags.force, "Overwrite files that have other content");
+  about_job(
+      "logs", "Show the standard output and error of finished and running tasks", "7 12 --follow",
+      [] {
+        return with_job(flags, connect_patiently, [](auto& session, const Chain& job, auto task) {
+          return logs(session, job, task, {flags.follow, flags.json});
+        });
+      })
+      .option("TASK", flags.task, task_help)
+      .flag("-f,--follow", flags.follow, "Go on until the task or the job has ended");
+  about_job("why", "Explain why a job waits or a task failed", "7 12", [] {
+    return with_job(flags, connect_briefly, [](auto& session, const Chain& job, auto task) {
+      return why(session, job, task, flags.json);
+    });
+  }).option("TASK", flags.task, task_help);
+  about_job("retry", "Run again the tasks that failed, expired or were cancelled", "7",
+            [] { return retry(flags); });
+  about_job("cancel", "End a job's unfinished tasks", "7", [] { return cancel(flags); });
+  about_job("rm", "Cancel jobs and remove their results", "7 8", [] {
+    return remove(flags);
+  }).option("MORE", flags.more_jobs, "Further jobs");
 }
 
 }  // namespace p2hp::cli

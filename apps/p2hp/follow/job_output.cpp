@@ -2,67 +2,39 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <csignal>
-
+#include "apps/p2hp/follow/interruption.hpp"
+#include "apps/p2hp/follow/job_report.hpp"
+#include "apps/p2hp/follow/progress.hpp"
+#include "apps/p2hp/follow/shortfall.hpp"
+#include "apps/p2hp/follow/wording.hpp"
+#include "apps/p2hp/output/harmless.hpp"
+#include "datapool/client/job_calls.hpp"
 #include "datapool/client/reorder_buffer.hpp"
 #include "datapool/client/result_reader.hpp"
-#include "fdtp/schema/job_spec.hpp"
-#include "fdtp/values/limits.hpp"
-#include "fdtp/values/text.hpp"
 
 namespace p2hp::cli {
 namespace {
 
-constexpr std::uint64_t most_failures_shown = 20;
-
-/// A task's standard error, which must not drive the terminal.
-void print_error_text(std::string_view text, std::string_view indent) {
-  if (text.size() >= limits::error_text) fmt::print(stderr, "{}[...]\n", indent);
-  while (!text.empty()) {
-    std::string line(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-    std::ranges::replace(line, '\t', ' ');
-    fmt::print(stderr, "{}{}\n", indent, printable(line));
-  }
-}
-
+/// Prints one step's results in task order.
 class Printer {
  public:
-  Printer(datapool::Session& session, wire::JobStatus job)
-      : job_(std::move(job)),
-        reader_(session, JobId{job_.id()}),
+  Printer(datapool::Session& session, datapool::ResultReader& reader, Console& console,
+          const wire::JobStatus& step)
+      : reader_(reader),
+        console_(console),
+        step_(step),
         order_([&session] { return session.scratch(); }) {}
 
-  std::uint64_t results_read() const { return read_; }
-
-  /// False if the job has ended and has no more.
-  bool print_next_page() {
-    std::vector<wire::Result> page = reader_.read();
-    if (reader_.status().id() != 0) job_ = reader_.status();
-    read_ += page.size();
+  void add(std::vector<wire::Result>&& page) {
     for (wire::Result& result : page) order_.add(std::move(result));
     print_those_in_order();
-    return !page.empty();
   }
 
-  int finish() {
+  Shortfall finish() {
     order_.skip_gaps();
     print_those_in_order();
-    const std::uint64_t missing = job_.tasks() - read_;
-    if (failures_ > 1)
-      fmt::print(stderr, "error: {} of {} tasks failed\n", failures_, job_.tasks());
-    if (job_.state() == wire::JobStatus::CANCELLED) {
-      fmt::print(stderr, "error: job {} was cancelled; {} of its {} tasks have no result\n",
-                 job_.id(), missing, job_.tasks());
-    } else if (missing > 0 || !has_ended(job_)) {
-      fmt::print(stderr,
-                 "error: job {0} is still running; {1} of its {2} tasks have no result yet; see "
-                 "`p2hp wait {0}`\n",
-                 job_.id(), missing, job_.tasks());
-    }
-    return job_.state() == wire::JobStatus::FINISHED && failures_ == 0 && missing == 0 ? 0 : 1;
+    return tally_.shortfall(step_);
   }
 
  private:
@@ -76,73 +48,134 @@ class Printer {
   }
 
   void print(const wire::Result& result, const fs::path& large_output) {
+    tally_.add(result);
     unwritten_ += result.output();
     if (!large_output.empty()) copy_out(large_output);
     if (result.failure().empty() && result.error_tail().empty()) return;
+    if (result.cause() == wire::Result::EXPIRED) return;  // they are listed at the end
     flush();
-    if (result.failure().empty()) return print_error_text(result.error_tail(), "");
-    if (++failures_ > most_failures_shown) return;
-    const bool alone = job_.array().empty() && !job_.warm();
-    fmt::print(
-        stderr, "error: {} failed{}: {}\n",
-        alone ? "the task" : fmt::format("task {}", array_value(job_.array(), result.index())),
-        result.tries() > 1 ? fmt::format(" {} times", result.tries()) : "",
-        printable(result.failure()));
-    print_error_text(result.error_tail(), "       ");
+    console_.say(result.failure().empty() ? error_end(step_, result)
+                                          : failures_.tell(step_, result));
   }
 
   void copy_out(const fs::path& path) {
     flush();
     const Descriptor file = open_file(path, O_RDONLY);
     std::vector<char> buffer(transfer::chunk_size);
-    while (const std::size_t size = read_some(file.get(), buffer)) {
-      write_all(STDOUT_FILENO, {buffer.data(), size});
-    }
+    while (const std::size_t size = read_some(file.get(), buffer))
+      console_.out({buffer.data(), size});
   }
 
   void flush() {
-    write_all(STDOUT_FILENO, unwritten_);
+    console_.out(unwritten_);
     unwritten_.clear();
   }
 
-  wire::JobStatus job_;
-  datapool::ResultReader reader_;
+  datapool::ResultReader& reader_;
+  Console& console_;
+  const wire::JobStatus& step_;
   datapool::ReorderBuffer order_;
+  Tally tally_;
+  FailureTeller failures_;
   std::string unwritten_;
-  std::uint64_t read_ = 0;
-  std::uint64_t failures_ = 0;
 };
 
-void explain_interruption(const wire::JobStatus& job) {
-  static std::string farewell;
-  farewell = fmt::format(
-      "\njob {0} goes on; follow it with `p2hp wait {0}` and `p2hp get {0}`, or end it "
-      "with `p2hp cancel {0}`\n",
-      job.id());
-  const auto say_farewell = [](int number) {
-    [[maybe_unused]] const ssize_t written =
-        ::write(STDERR_FILENO, farewell.data(), farewell.size());
-    std::signal(number, SIG_DFL);
-    std::raise(number);
-  };
-  for (const int number : {SIGINT, SIGTERM, SIGPIPE}) {
-    if (std::signal(number, say_farewell) == SIG_IGN) std::signal(number, SIG_IGN);
+enum class Mode { follow, get, report };
+
+/// Brings the results of a chain to its user.
+class Collection {
+ public:
+  Collection(datapool::Session& session, Chain chain, const Destination& destination, Mode mode)
+      : session_(session),
+        chain_(std::move(chain)),
+        mode_(mode),
+        console_(session),
+        bar_(console_),
+        outputs_(session, console_, destination) {
+    std::error_code told_when_a_file_comes;
+    fs::create_directories(destination.to, told_when_a_file_comes);
   }
-}
+
+  int run() {
+    for (wire::JobStatus& step : chain_) shortfalls_.push_back(collect(step));
+    const bool succeeded = conclude();
+    outputs_.conclude(JobId{chain_.back().id()});
+    if (mode_ == Mode::report) report_delivery(chain_, shortfalls_, outputs_);
+    return succeeded && outputs_.refusals().empty() ? 0 : 1;
+  }
+
+ private:
+  /// Keeps `step` up to date.
+  Shortfall collect(wire::JobStatus& step) {
+    datapool::ResultReader reader(session_, JobId{step.id()});
+    Printer printer(session_, reader, console_, step);
+    const bool waits = mode_ == Mode::follow;
+    if (!waits) reader.lookout().dismiss();
+    const std::uint64_t recorded = results_recorded(step);
+    while (waits || reader.cursor() < (has_ended(step) ? results_recorded(step) : recorded)) {
+      while (!reader.is_ready(progress_interval)) show_progress(step, reader);
+      std::vector<wire::Result> page = reader.read();
+      if (reader.status().id() != 0) step = reader.status();
+      if (page.empty()) break;
+      if (!step.feeds() || &step == &chain_.back())
+        outputs_.place(step, shortfalls_.size() + 1, page);
+      if (mode_ == Mode::report) std::ranges::for_each(page, drop_output);
+      printer.add(std::move(page));
+      show_progress(step, reader);
+    }
+    return printer.finish();
+  }
+
+  static void drop_output(wire::Result& result) {
+    result.clear_output();
+    result.clear_large_output();
+  }
+
+  void show_progress(const wire::JobStatus& step, datapool::ResultReader& reader) {
+    if (mode_ == Mode::follow && !has_ended(step)) bar_.update(chain_, step, reader.lookout());
+  }
+
+  /// Lists what is missing, and says whether the job has succeeded.
+  bool conclude() {
+    std::string text;
+    bool damaged = false;
+    for (std::size_t place = 0; place < chain_.size(); ++place) {
+      const wire::JobStatus& step = chain_[place];
+      const Shortfall& shortfall = shortfalls_[place];
+      damaged = damaged || shortfall.failed.size() > step.failed() + step.superseded();
+      if (has_succeeded(step)) continue;
+      text += "error: " + outcome_text(chain_, step) + "\n";
+      if (step.tasks() > 1 && !was_skipped(step) && !step.held()) {
+        text += indented(shortfall_text(step, shortfall), error_indent);
+      }
+    }
+    if (!text.empty()) console_.say(text + indented(next_steps(chain_), error_indent));
+    return text.empty() && !damaged;
+  }
+
+  datapool::Session& session_;
+  Chain chain_;
+  Mode mode_;
+  Console console_;
+  ProgressBar bar_;
+  Outputs outputs_;
+  std::vector<Shortfall> shortfalls_;
+};
 
 }  // namespace
 
-int follow_job(datapool::Session& session, const wire::JobStatus& job) {
-  if (!session.is_private()) explain_interruption(job);
-  Printer printer(session, job);
-  while (printer.print_next_page()) continue;
-  return printer.finish();
+int follow_job(datapool::Session& session, const wire::JobStatus& job,
+               const Destination& destination) {
+  explain_interruption(session, job);
+  Chain chain = {job};
+  if (job.previous() != 0) chain = datapool::job_calls::steps(session, JobId{job.id()});
+  return Collection(session, std::move(chain), destination, Mode::follow).run();
 }
 
-int print_job(datapool::Session& session, const wire::JobStatus& job) {
-  Printer printer(session, job);
-  while (printer.results_read() < results_recorded(job) && printer.print_next_page()) continue;
-  return printer.finish();
+int get_job(datapool::Session& session, JobId job, const Destination& destination, bool json) {
+  return Collection(session, datapool::job_calls::steps(session, job), destination,
+                    json ? Mode::report : Mode::get)
+      .run();
 }
 
 }  // namespace p2hp::cli

@@ -25,7 +25,7 @@ Janitor::Janitor(Network& network, Home home)
 void Janitor::look_for_users() {
   if (inspecting_) return;
   const bool alone = ::flock(users_lock_.get(), LOCK_EX | LOCK_NB) == 0;
-  for (const JobId job : datapool::SessionFolder::sweep(home_)) remove(job);
+  for (wire::Message& request : datapool::SessionFolder::sweep(home_)) end_job(std::move(request));
   if (!alone) return stay();
   inspecting_ = true;
   inspect_jobs({}, false);
@@ -34,13 +34,16 @@ void Janitor::look_for_users() {
 void Janitor::inspect_jobs(JobId after, bool busy) {
   wire::ListJobs request;
   request.set_after(number(after));
-  // The removals of one page are durable before the next page is answered.
+  // The cancellations of one page are durable before the next page is answered.
   caller_.ask(wire::DATAPOOL, wrap(request), [this, busy](wire::Message&& answer) mutable {
     if (!answer.has_job_list()) return loop_.stop();
     const auto& jobs = answer.job_list().jobs();
     for (const wire::JobStatus& job : jobs) {
-      busy = busy || (job.detached() && !has_ended(job));
-      if (!job.detached()) remove(JobId{job.id()});
+      if (has_ended(job)) continue;
+      busy = busy || job.detached();
+      wire::CancelJob cancellation;
+      cancellation.set_job(job.id());
+      if (!job.detached()) end_job(wrap(cancellation));
     }
     if (!jobs.empty()) return inspect_jobs(JobId{jobs.rbegin()->id()}, busy);
     if (!busy) return loop_.stop();  // with the lock held, so that a newcomer waits for the end
@@ -51,11 +54,9 @@ void Janitor::inspect_jobs(JobId after, bool busy) {
   shell_.advance_soon();
 }
 
-void Janitor::remove(JobId job) {
-  wire::RemoveJob removal;
-  removal.set_job(number(job));
+void Janitor::end_job(wire::Message request) {
   // One that is refused is met again when the pool next has no user.
-  caller_.ask(wire::DATAPOOL, wrap(removal), [](wire::Message&&) {});
+  caller_.ask(wire::DATAPOOL, std::move(request), [](wire::Message&&) {});
   shell_.advance_soon();
 }
 

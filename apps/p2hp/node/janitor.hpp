@@ -6,7 +6,7 @@
 
 namespace p2hp::cli {
 
-/// Tidies and closes a private pool. It removes a job that was not detached once its submitter has
+/// Tidies and closes a private pool. It ends a job that was not detached once its submitter has
 /// gone, and stops the event loop when no user holds the pool and no detached job is unfinished.
 class Janitor {
  public:
@@ -22,7 +22,7 @@ class Janitor {
 
   void look_for_users();
   void inspect_jobs(JobId after, bool busy);
-  void remove(JobId job);
+  void end_job(wire::Message request);
   void stay();
 
   EventLoop& loop_;

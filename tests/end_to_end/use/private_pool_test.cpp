@@ -20,10 +20,10 @@ class NoPool {
   Sleepers sleepers;
 };
 
-TEST_CASE_METHOD(NoPool, "a private pool leaves no process, no job and no pool set up") {
+TEST_CASE_METHOD(NoPool, "a private pool leaves no process and no pool set up, and keeps the job") {
   CHECK(user.output_of({"run", "--", "echo", "hello"}) == "hello");
   CHECK(stops());
-  CHECK(report(user, {"jobs"}).empty());
+  CHECK(column(user, {"jobs"}, "state") == Words{"done"});
   CHECK(fs::status(user.home()).permissions() == fs::perms::owner_all);
   check_error(user.p2hp({"invite"}), 2, "no pool is set up");
   check_error(user.p2hp({"workers"}), 2, "no pool is set up");
@@ -84,7 +84,7 @@ TEST_CASE_METHOD(NoPool, "a killed user's job ends, and the private pool with it
   doomed->signal(SIGKILL);
   CHECK(sleepers.ends(1));
   CHECK(stops());
-  CHECK(report(user, {"jobs"}).empty());
+  CHECK(column(user, {"jobs"}, "state") == Words{"cancelled"});
 }
 
 TEST_CASE_METHOD(NoPool, "a killed user's job does not hold up one who stays") {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "datapool/client/session.hpp"
+
+namespace p2hp::cli {
+
+enum class Follower { submitter, onlooker };
+
+/// From now on Ctrl-C, or a reader who leaves, ends the command with a line on what becomes of the
+/// job and how to go on.
+void explain_interruption(const datapool::Session& session, const wire::JobStatus& job,
+                          Follower follower = Follower::submitter);
+
+}  // namespace p2hp::cli

@@ -1,0 +1,276 @@
+#include <fmt/format.h>
+
+#include <set>
+#include <thread>
+
+#include "apps/p2hp/follow/commands.hpp"
+#include "apps/p2hp/follow/job_report.hpp"
+#include "apps/p2hp/follow/progress.hpp"
+#include "apps/p2hp/follow/wording.hpp"
+#include "apps/p2hp/output/harmless.hpp"
+#include "datapool/client/job_calls.hpp"
+#include "datapool/client/result_reader.hpp"
+#include "fdtp/values/quantities.hpp"
+#include "fdtp/values/text.hpp"
+
+namespace p2hp::cli {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+constexpr std::size_t most_groups = 20;
+
+/// Equal for failures that differ only in numbers of their last words, such as the task's own.
+std::string likeness(const wire::Result& result) {
+  std::string_view words = result.error_tail();
+  words = words.substr(0, words.find_last_not_of('\n') + 1);
+  words.remove_prefix(words.rfind('\n') + 1);
+  std::string key(words);
+  const std::string& input = result.task().input();
+  if (const std::size_t place = key.find(input); place != key.npos) key.erase(place, input.size());
+  std::erase_if(key, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return result.failure() + "\n" + key;
+}
+
+struct Failures {
+  std::vector<FailureGroup> groups;
+  RangeSet others;  ///< Those past the most groups.
+};
+
+Failures read_failures(datapool::Session& session, const wire::JobStatus& step) {
+  Failures failures;
+  std::map<std::string, std::size_t> places;
+  datapool::ResultReader reader(session, JobId{step.id()});
+  reader.lookout().dismiss();
+  for (std::uint64_t found = 0;
+       found < step.failed() && reader.cursor() < results_recorded(step);) {
+    for (const wire::Result& result : reader.read()) {
+      if (result.failure().empty() || result.superseded()) continue;
+      ++found;
+      const std::string key = likeness(result);
+      if (places.size() < most_groups && places.emplace(key, places.size()).second) {
+        failures.groups.push_back({{}, result});
+      }
+      const auto place = places.find(key);
+      if (place == places.end()) {
+        failures.others.add(result.index());
+        continue;
+      }
+      FailureGroup& group = failures.groups[place->second];
+      group.tasks.add(result.index());
+      if (result.index() < group.example.index()) group.example = result;
+    }
+  }
+  return failures;
+}
+
+std::string group_text(const wire::JobStatus& step, const FailureGroup& group) {
+  const wire::Result& result = group.example;
+  const std::int64_t number = task_number(step, result.index());
+  const std::string whose = group.tasks.size() > 1 ? fmt::format(" (task {})", number) : "";
+  std::set<std::string> workers;
+  for (const std::string& worker : result.workers()) workers.insert(printable(worker));
+  std::string details;
+  if (!workers.empty()) details += fmt::format("tried on{}: {}\n", whose, fmt::join(workers, ", "));
+  if (const std::string input = input_text(result); !input.empty()) {
+    details += fmt::format("input{}: {}\n", whose, input);
+  }
+  const bool expired = result.cause() == wire::Result::EXPIRED;
+  if (!result.error_tail().empty()) {
+    details += fmt::format("end of the error output{}:\n{}", whose,
+                           indented(error_end(step, result), "  | "));
+  } else if (!expired) {
+    details += "it wrote no error output\n";
+  }
+  details += advice_for(result);
+  if (!expired) details += fmt::format("`p2hp replay {} {}` runs it here\n", step.id(), number);
+  return failure_headline(step, group.tasks, result) + "\n" + indented(details, "  ");
+}
+
+void add_pcs(const wire::Explanation& explanation, Lines& lines) {
+  if (explanation.workers() == 0) {
+    return lines.push_back(
+        "no worker is online, so it waits for one; `p2hp workers` lists them, and `p2hp invite` "
+        "adds one");
+  }
+  if (const std::optional<std::string> needs = datapool::unmet_needs(explanation)) {
+    return lines.push_back("no PC that is online can run it: " + *needs);
+  }
+  lines.push_back(fmt::format("it can run on {} of {} online, {} at a time",
+                              explanation.fit_workers(), counted(explanation.workers(), "PC"),
+                              counted(explanation.places(), "task")));
+  if (explanation.undecided_workers() > 0) {
+    lines.push_back(fmt::format("{} still looking for the programs that it needs",
+                                counted(explanation.undecided_workers(), "PC")));
+  }
+  for (const wire::Explanation::Obstacle& obstacle : explanation.obstacles()) {
+    lines.push_back(datapool::obstacle_text(obstacle, explanation.workers()));
+  }
+  for (const wire::Explanation::SetAside& pc : explanation.set_aside()) {
+    lines.push_back(fmt::format(
+        "{} is set aside, and is tried again in {}: {}", printable(pc.worker()),
+        duration_text(std::chrono::milliseconds(pc.millis_left())), printable(pc.reason())));
+  }
+}
+
+void add_queue(const wire::Explanation& explanation, Lines& lines) {
+  if (!explanation.jobs_ahead().empty()) {
+    lines.push_back(
+        fmt::format("it waits behind {} {} of the same user; cancel what is not needed, or submit "
+                    "with a higher --priority",
+                    explanation.jobs_ahead_size() == 1 ? "job" : "jobs",
+                    fmt::join(explanation.jobs_ahead(), ", ")));
+  }
+  if (explanation.other_users() > 0) {
+    lines.push_back("it shares the pool fairly with " +
+                    counted(explanation.other_users(), "other user"));
+  }
+}
+
+void add_times(const wire::JobStatus& step, const wire::Explanation& explanation, Lines& lines) {
+  const std::optional<datapool::Forecast> forecast = datapool::forecast(step, explanation);
+  if (forecast && !forecast->at_least) lines.push_back(finish_text(*forecast));
+  if (const std::optional<std::string> warning = datapool::deadline_warning(step, forecast)) {
+    lines.push_back(*warning);
+  } else if (step.has_deadline()) {
+    lines.push_back(fmt::format("its {} deadline is in {}",
+                                step.deadline().hard() ? "hard" : "soft",
+                                duration_text(datapool::time_to_deadline(step))));
+  }
+}
+
+/// Asks the pool what there is to say about one step, or about one of its tasks.
+class Inquiry {
+ public:
+  Inquiry(datapool::Session& session, const Chain& job)
+      : session_(session), job_(job), step_(current_step(job)) {}
+
+  void about_the_job() {
+    if (!has_ended(step_)) explain({});
+    reasons_.push_back(summary_text(job_, explanation_));
+    if (has_succeeded(step_)) {
+      return reasons_.push_back(
+          fmt::format("`p2hp get {}` delivers its results", job_.back().id()));
+    }
+    failures_ = read_failures(session_, step_);
+    if (job_.size() > 1 || step_.state() == wire::JobStatus::CANCELLED) {
+      reasons_.push_back(outcome_text(job_, step_));
+    }
+    if (has_ended(step_)) return add_retry();
+    add_running();
+    add_waiting();
+  }
+
+  void about_task(TaskIndex index) {
+    const RangeSet task{{index, index + 1}};
+    const std::string name = task_list(step_, task) + " of " + step_name(job_, step_);
+    const auto result = datapool::job_calls::find_result(session_, JobId{step_.id()}, index);
+    if (result && !result->superseded() && result->failure().empty()) {
+      reasons_.push_back(fmt::format("{} succeeded in {}; `p2hp logs {} {}` shows its output", name,
+                                     duration_text(std::chrono::microseconds(result->micros())),
+                                     step_.id(), task_number(step_, index)));
+    } else if (result && !result->superseded()) {
+      failures_.groups.push_back({task, *result});
+      add_retry();
+    } else if (has_ended(step_)) {
+      reasons_.push_back(
+          name + " has no result: " +
+          (has_succeeded(step_) ? "the job had enough without it" : outcome_text(job_, step_)));
+      if (!has_succeeded(step_)) add_retry();
+    } else {
+      explain(index);
+      const bool runs = explanation_ && !explanation_->tasks().empty();
+      reasons_.push_back(runs ? "running: " + running_text(step_, explanation_->tasks(0))
+                              : name + " waits for its turn, or has only just started");
+      if (!runs) add_waiting();
+    }
+  }
+
+  void report(bool json) const {
+    if (json) return report_reasons(job_, explanation_, reasons_, failures_.groups);
+    std::vector<std::string> paragraphs;
+    if (!reasons_.empty()) paragraphs.push_back(fmt::format("{}\n", fmt::join(reasons_, "\n")));
+    for (const FailureGroup& group : failures_.groups)
+      paragraphs.push_back(group_text(step_, group));
+    if (!failures_.others.empty()) {
+      paragraphs.push_back(
+          fmt::format("{} failed in yet other ways; `p2hp why {} TASK` tells of one\n",
+                      task_list(step_, failures_.others), step_.id()));
+    }
+    if (!next_step_.empty()) paragraphs.push_back(next_step_ + "\n");
+    fmt::print("{}", fmt::join(paragraphs, "\n"));
+  }
+
+ private:
+  void explain(std::optional<TaskIndex> index) {
+    constexpr Duration patience = 5s;
+    for (const Instant limit = Clock::now() + patience; !step_.held();) {
+      wire::Explain request;
+      request.set_job(step_.id());
+      if (index) request.set_index(*index);
+      std::future<wire::Message> answer = session_.ask(wire::MONITOR, wrap(request));
+      if (answer.wait_for(patience) != std::future_status::ready) return;
+      explanation_ = unwrap<wire::Explanation>(answer.get());
+      if (!datapool::is_unsettled(*explanation_, session_.is_private()) || Clock::now() > limit)
+        return;
+      std::this_thread::sleep_for(progress_interval);
+    }
+  }
+
+  void add_retry() {
+    if (step_.ending() == wire::JobStatus::FEED_REFUSED) return;
+    next_step_ = fmt::format("`p2hp retry {}` runs only what has not succeeded", job_.back().id());
+  }
+
+  void add_running() {
+    if (!explanation_ || explanation_->running() == 0) return;
+    reasons_.push_back(counted(explanation_->running(), "task") + " running now");
+    for (const wire::RunningTask& task : explanation_->tasks()) {
+      reasons_.push_back("  " + running_text(step_, task));
+    }
+  }
+
+  void add_waiting() {
+    if (session_.call<wire::Directory>(wire::DATAPOOL, wire::Locate()).disk_full()) {
+      reasons_.emplace_back(
+          "the Datapool's disk is full, so no result can be recorded; make room on the pool's "
+          "server, as with `p2hp rm` or `p2hp data rm`");
+    }
+    if (step_.held())
+      return reasons_.push_back(
+          fmt::format("it is held until job {} has succeeded", step_.previous()));
+    if (step_.state() == wire::JobStatus::OPEN) {
+      reasons_.push_back(
+          fmt::format("it is still open: it ends only once its submitter has added all tasks; if "
+                      "that has gone, end it with `p2hp cancel {}`",
+                      job_.back().id()));
+    }
+    if (!explanation_) {
+      return reasons_.push_back(
+          "no monitor answers, so no task can start; `p2hp up` on the pool's server starts one");
+    }
+    add_pcs(*explanation_, reasons_);
+    add_queue(*explanation_, reasons_);
+    add_times(step_, *explanation_, reasons_);
+  }
+
+  datapool::Session& session_;
+  const Chain& job_;
+  const wire::JobStatus& step_;
+  std::optional<wire::Explanation> explanation_;
+  Lines reasons_;
+  Failures failures_;
+  std::string next_step_;
+};
+
+}  // namespace
+
+int why(datapool::Session& session, const Chain& job, std::optional<TaskIndex> task, bool json) {
+  Inquiry inquiry(session, job);
+  if (task) inquiry.about_task(*task);
+  if (!task) inquiry.about_the_job();
+  inquiry.report(json);
+  return 0;
+}
+
+}  // namespace p2hp::cli

@@ -1,0 +1,171 @@
+#include "datapool/client/forecast.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "fdtp/schema/job_spec.hpp"
+#include "fdtp/values/quantities.hpp"
+#include "fdtp/values/text.hpp"
+
+namespace p2hp::datapool {
+namespace {
+
+using Obstacle = wire::Explanation::Obstacle;
+
+double seconds_run(const wire::RunningTask& task) {
+  return double(task.millis()) / 1e3;
+}
+
+/// The whole time of a running task, if it has come far enough to tell.
+std::optional<double> projected_seconds(const wire::RunningTask& task) {
+  if (!task.has_progress() || !(task.progress() >= 0.01F)) return std::nullopt;
+  return seconds_run(task) / std::min(task.progress(), 1.0F);
+}
+
+/// How long one task takes.
+std::optional<Forecast> task_time(const wire::JobStatus& job,
+                                  const wire::Explanation& explanation) {
+  if (job.mean_micros() > 0) return Forecast{Seconds(double(job.mean_micros()) / 1e6)};
+  if (explanation.tasks().empty()) return std::nullopt;
+  double sum = 0;
+  bool at_least = false;
+  for (const wire::RunningTask& task : explanation.tasks()) {
+    sum += projected_seconds(task).value_or(seconds_run(task));
+    at_least = at_least || !projected_seconds(task);
+  }
+  return Forecast{Seconds(sum / explanation.tasks_size()), at_least};
+}
+
+std::string need_text(const Obstacle& obstacle) {
+  switch (obstacle.kind()) {
+    case Obstacle::CORES:
+      return fmt::format("{} cores", obstacle.wanted());
+    case Obstacle::MEMORY:
+      return size_text(obstacle.wanted()) + " of memory";
+    case Obstacle::DISK:
+      return size_text(obstacle.wanted()) + " of disk";
+    case Obstacle::PROGRAM:
+      return "the program or CPU feature " + in_quotes(obstacle.name());
+    case Obstacle::TAG:
+      return "the tag " + in_quotes(obstacle.name());
+    default:
+      return "the folder " + in_quotes(obstacle.name());
+  }
+}
+
+const char* remedy(const Obstacle& obstacle) {
+  switch (obstacle.kind()) {
+    case Obstacle::CORES:
+      return "ask for fewer with --cores";
+    case Obstacle::MEMORY:
+      return "ask for less with --memory";
+    case Obstacle::DISK:
+      return "ask for less with --disk";
+    case Obstacle::PROGRAM:
+      return "install it on a PC, or ship it with --software and leave out --needs";
+    case Obstacle::TAG:
+      return "a PC's owner sets tags with `p2hp prefs`";
+    default:
+      return "a PC's owner shares it with `p2hp prefs share`";
+  }
+}
+
+}  // namespace
+
+void Pace::observe(Instant now, std::uint64_t finished) {
+  constexpr Duration memory = 60s;
+  // A retry takes results back, and the wait before the first result says nothing of the pace.
+  if (!samples_.empty() && finished < samples_.back().second) samples_.clear();
+  if (samples_.size() == 1 && finished == samples_.back().second) samples_.clear();
+  samples_.emplace_back(now, finished);
+  while (now - samples_.front().first > memory) samples_.pop_front();
+}
+
+std::optional<double> Pace::per_second(std::uint64_t places) const {
+  if (samples_.empty()) return std::nullopt;
+  const Seconds span = samples_.back().first - samples_.front().first;
+  const std::uint64_t finished = samples_.back().second - samples_.front().second;
+  if (span < 900ms || finished < std::max<std::uint64_t>(10, 4 * places)) return std::nullopt;
+  return double(finished) / span.count();
+}
+
+std::optional<Forecast> forecast(const wire::JobStatus& job, const wire::Explanation& explanation,
+                                 std::optional<double> tasks_per_second) {
+  if (has_ended(job) || job.held() || job.tasks() <= tasks_finished(job)) return std::nullopt;
+  const auto left = double(job.tasks() - tasks_finished(job));
+  const std::optional<Forecast> each = task_time(job, explanation);
+  const double usual = each ? each->left.count() : 0;
+  double spent = 0;  // of the work that is left
+  double longest = left > double(explanation.running()) ? usual : 0;
+  for (const wire::RunningTask& task : explanation.tasks()) {
+    const double rest = std::max(0.0, projected_seconds(task).value_or(usual) - seconds_run(task));
+    spent += usual - rest;
+    longest = std::max(longest, rest);
+  }
+  if (tasks_per_second) return Forecast{Seconds(std::max(left / *tasks_per_second, longest))};
+  if (!each || explanation.places() == 0) return std::nullopt;
+  const double share = double(explanation.places()) / (1.0 + explanation.other_users());
+  const double places = std::max(share, double(explanation.running()));
+  const double work = left * usual - spent + double(explanation.micros_ahead()) / 1e6;
+  return Forecast{Seconds(std::max(work / places, longest)), each->at_least};
+}
+
+Seconds time_to_deadline(const wire::JobStatus& job) {
+  return Seconds((double(job.deadline().due()) - double(job.clock())) / 1e3);
+}
+
+std::optional<std::string> deadline_warning(const wire::JobStatus& job,
+                                            const std::optional<Forecast>& forecast) {
+  if (!job.has_deadline() || has_ended(job)) return std::nullopt;
+  const Seconds time = time_to_deadline(job);
+  const char* outcome =
+      job.deadline().hard() ? "tasks without a result then expire" : "it goes on all the same";
+  if (time <= 0s) return fmt::format("job {} has missed its deadline; {}", job.id(), outcome);
+  constexpr double margin = 1.1;  // a forecast is no more exact than this
+  if (!forecast || forecast->left <= time * margin) return std::nullopt;
+  return fmt::format(
+      "job {} cannot meet its deadline: at this pace it needs {} {} more, and it is due in {}; {}. "
+      "More PCs, fewer tasks or a later --by would help",
+      job.id(), forecast->at_least ? "at least" : "about", duration_text(forecast->left),
+      duration_text(time), outcome);
+}
+
+std::string obstacle_text(const Obstacle& obstacle, std::uint32_t workers) {
+  const std::string need = "it needs " + need_text(obstacle);
+  if (obstacle.workers() < workers) {
+    return fmt::format("{}, which {} of the {} PCs {}", need, obstacle.workers(), workers,
+                       obstacle.workers() == 1 ? "lacks" : "lack");
+  }
+  if (!obstacle.name().empty()) return need + ", which no PC has";
+  return need + ", and the most that any PC has is " +
+         (obstacle.kind() == Obstacle::CORES ? std::to_string(obstacle.most())
+                                             : size_text(obstacle.most()));
+}
+
+bool is_unsettled(const wire::Explanation& explanation, bool private_pool) {
+  if (explanation.workers() == 0) return private_pool;
+  return explanation.fit_workers() == 0 && explanation.undecided_workers() > 0;
+}
+
+std::optional<std::string> unmet_needs(const wire::Explanation& explanation) {
+  if (explanation.fit_workers() > 0 || explanation.undecided_workers() > 0 ||
+      explanation.running() > 0 || explanation.obstacles().empty()) {
+    return std::nullopt;
+  }
+  const auto stops_all = [&](const Obstacle& obstacle) {
+    return obstacle.workers() >= explanation.workers();
+  };
+  const bool one_is_enough = std::ranges::any_of(explanation.obstacles(), stops_all);
+  std::vector<std::string> needs;
+  if (!one_is_enough) needs.emplace_back("none meets all of its needs at once");
+  for (const Obstacle& obstacle : explanation.obstacles()) {
+    if (one_is_enough && !stops_all(obstacle)) continue;
+    needs.push_back(
+        fmt::format("{} ({})", obstacle_text(obstacle, explanation.workers()), remedy(obstacle)));
+  }
+  return fmt::to_string(fmt::join(needs, "; "));
+}
+
+}  // namespace p2hp::datapool

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "fdtp/schema/inquiry.pb.h"
+#include "fdtp/schema/jobs.pb.h"
+#include "fdtp/values/time.hpp"
+
+/// When a job will end, and what keeps it from running. Does no I/O. All text is safe to show.
+namespace p2hp::datapool {
+
+using Seconds = std::chrono::duration<double>;
+
+/// How fast a job's tasks have been seen to finish of late.
+class Pace {
+ public:
+  void observe(Instant now, std::uint64_t finished);
+
+  /// Empty until there have been several rounds of so many tasks at once.
+  std::optional<double> per_second(std::uint64_t places) const;
+
+ private:
+  std::deque<std::pair<Instant, std::uint64_t>> samples_;
+};
+
+struct Forecast {
+  Seconds left{};
+  /// No task has finished or told its progress, so this goes by how long they have run so far.
+  bool at_least = false;
+};
+
+/// For the tasks that the job has so far. Empty while there is nothing to go by.
+std::optional<Forecast> forecast(const wire::JobStatus& job, const wire::Explanation& explanation,
+                                 std::optional<double> tasks_per_second = {});
+
+/// Negative once the deadline has passed.
+Seconds time_to_deadline(const wire::JobStatus& job);
+
+/// Says so if an unfinished job has missed its deadline, or is clearly going to.
+std::optional<std::string> deadline_warning(const wire::JobStatus& job,
+                                            const std::optional<Forecast>& forecast);
+
+/// "it needs 64 cores, and the most that any PC has is 8"
+std::string obstacle_text(const wire::Explanation::Obstacle& obstacle, std::uint32_t workers);
+
+/// Whether it is about to change: PCs still look for a program, or a private pool's one is
+/// starting.
+bool is_unsettled(const wire::Explanation& explanation, bool private_pool);
+
+/// If there are workers and none can run the job: the needs that are not met, with the next step.
+std::optional<std::string> unmet_needs(const wire::Explanation& explanation);
+
+}  // namespace p2hp::datapool

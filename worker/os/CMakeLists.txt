@@ -2,6 +2,7 @@ p2hp_library(p2hp_worker_os
   SOURCES
     linux/attribute_calls.cpp
     linux/call_broker.cpp
+    linux/declared_files.cpp
     linux/folder_removal.cpp
     linux/landlock.cpp
     linux/launcher.cpp
@@ -16,11 +17,17 @@ p2hp_library(p2hp_worker_os
     linux/sandbox.cpp
     linux/seccomp_filter.cpp
     linux/shared_memory_calls.cpp
+    linux/software_places.cpp
+    linux/spool.cpp
     linux/sweep.cpp
     linux/system_call_filter.cpp
     linux/system_files.cpp
     linux/task_command.cpp
+    linux/task_files.cpp
     linux/task_folders.cpp
+    linux/task_layout.cpp
+    linux/task_meter.cpp
     linux/task_output.cpp
+    linux/task_processes.cpp
     linux/task_runner.cpp
-  USES p2hp_base ${P2HP_SECCOMP} Threads::Threads)
+  USES p2hp_fdtp ${P2HP_SECCOMP} Threads::Threads)

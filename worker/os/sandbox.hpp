@@ -112,6 +112,9 @@ struct TaskExit {
   fs::path error_file;
   /// Its outputs, by path, within the limits of one task's files. None if it failed.
   std::vector<TaskFile> files;
+  /// If it failed or was ended: its checkpoint files, if they have changed since the last snapshot
+  /// and none can be half-written. They are moved to `outputs_to`.
+  std::vector<TaskFile> checkpoint;
   std::uint64_t peak_memory_bytes = 0;
 };
 

@@ -171,7 +171,7 @@ TEST_CASE("in namespaces, a task has a small world of its own") {
         "fd full null random shm stderr stdin stdout urandom zero\n");
   CHECK(slot.printed_by("grep -c '^Cap...:.0*$' /proc/self/status") == "5\n");
   CHECK(slot.printed_by("awk '$4 ~ /^rw/ {print $2}' /proc/mounts | sort | xargs") ==
-        "/dev/shm /proc /task /tmp\n");
+        "/dev/shm /proc /task /task-home /tmp\n");
   CHECK(slot.printed_by("for f in /home /root /run /etc/shadow; do test ! -e $f || echo $f; done")
             .empty());
   CHECK(slot.printed_by_python(R"(

@@ -55,7 +55,7 @@ TEST_CASE("a task gets a small environment of its own") {
   SLOT_UNDER_EACH_SCHEME(slot);
   CHECK(slot.printed_by("env | cut -d= -f1 | grep -vx -e PWD -e SHLVL -e _ | sort | xargs") ==
         "HOME LANG PATH TMPDIR\n");
-  CHECK(slot.printed_by("test \"$HOME\" = \"$(pwd)\" && umask && cat") == "0022\n");
+  CHECK(slot.printed_by("umask && cat") == "0022\n");
   slot.sandbox().start({"printenv", "EXTRA", "LANG"}, {"EXTRA=a=b", "LANG=C"});
   CHECK(slot.sandbox().wait().output == "a=b\nC\n");
 }

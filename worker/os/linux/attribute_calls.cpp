@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "worker/os/linux/referred_call.hpp"
-#include "worker/os/linux/system_files.hpp"
+#include "worker/os/software_places.hpp"
 
 namespace p2hp::worker {
 namespace {
@@ -37,7 +37,7 @@ Descriptor open_path(const ReferredCall& call, int folder, std::size_t argument,
 bool belongs_to_task(const Descriptor& file, const FolderPaths& folders) {
   const fs::path place = fs::read_symlink(link_to(file));
   return lies_in(place, folders.task) || lies_in(place, folders.temporary) ||
-         lies_in(place, folders.shared_memory);
+         lies_in(place, folders.home) || lies_in(place, folders.shared_memory);
 }
 
 Verdict change_mode(const Descriptor& file, int mode, const FolderPaths& folders) {

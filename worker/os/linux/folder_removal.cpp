@@ -20,8 +20,9 @@ struct CloseListing {
 };
 
 Descriptor open_subfolder(const Descriptor& folder, const char* name) {
-  const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-  return Descriptor(checked(::openat(folder.get(), name, flags), "cannot open a task's folder"));
+  Descriptor subfolder = try_subfolder(folder, name);
+  if (!subfolder) throw os_error("cannot open a task's folder");
+  return subfolder;
 }
 
 /// Removes a file or an empty folder. A folder with content stays, and is opened to its owner.
@@ -37,13 +38,17 @@ bool try_to_remove(const Descriptor& folder, const char* name) {
 void hoist(const Descriptor& folder, const char* name, const Descriptor& top,
            std::uint64_t& number) {
   while (::renameat(folder.get(), name, top.get(), std::to_string(++number).c_str()) != 0) {
-    if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR) {
+    if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR && errno != EBUSY) {
       throw os_error(std::string(cannot_remove));
     }
   }
 }
 
 }  // namespace
+
+Descriptor try_subfolder(const Descriptor& folder, const char* name) {
+  return Descriptor(::openat(folder.get(), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+}
 
 void for_each_entry(const Descriptor& folder, const std::function<void(const char*)>& visit) {
   Descriptor own = open_subfolder(folder, ".");
@@ -58,11 +63,11 @@ void for_each_entry(const Descriptor& folder, const std::function<void(const cha
 }
 
 // Instead of descending, this moves what lies deeper up to the top, until nothing is left.
-void empty_folder(const Descriptor& folder) {
+void empty_folder(const Descriptor& folder, const std::set<std::string>& kept) {
   std::uint64_t number = 0;
   for (bool again = true; std::exchange(again, false);) {
     for_each_entry(folder, [&](const char* name) {
-      if (try_to_remove(folder, name)) return;
+      if (kept.contains(name) || try_to_remove(folder, name)) return;
       again = true;
       const Descriptor subfolder = open_subfolder(folder, name);
       for_each_entry(subfolder, [&](const char* inner) {

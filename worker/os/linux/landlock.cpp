@@ -76,6 +76,10 @@ Descriptor create_ruleset(const FolderPaths& folders, bool scope_signals) {
   }
   for (const char* device : harmless_devices) allow(ruleset, device, device_rights);
   allow(ruleset, folders.inputs, read_folder_rights);
+  if (!folders.subtask_files.empty()) allow(ruleset, folders.subtask_files, read_folder_rights);
+  for (const ShownFolder& shown : folders.software)
+    allow(ruleset, shown.source, read_folder_rights);
+  allow(ruleset, folders.home, own_folder_rights);
   allow(ruleset, folders.task, own_folder_rights);
   allow(ruleset, folders.temporary, own_folder_rights);
   return ruleset;
@@ -122,7 +126,6 @@ Enclosure enter_landlock(const FolderPaths& folders, int version_limit) {
     drop_capabilities(std::nullopt);
   }
 
-  checked(::access("/proc/thread-self/children", F_OK), "the kernel does not list children");
   checked(::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), "cannot adopt a task's orphans");
   seal_launcher(SIGTERM);
   std::promise<Descriptor> listener = start_call_broker(folders);

@@ -22,9 +22,17 @@ void require_hidden_from_tasks(const fs::path& scratch) {
   }
 }
 
+/// When the PC runs out of memory, the kernel is to pick a task, not one of the owner's programs.
+void volunteer_for_memory_kills() {
+  const Descriptor score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  if (score) write_all(score.get(), "1000");
+}
+
 Enclosure shut_in(const SandboxOptions& options) {
   require_hidden_from_tasks(options.scratch);
-  const FolderPaths folders = create_task_folders(options.scratch, options.inputs);
+  checked(::access("/proc/thread-self/children", F_OK), "the kernel does not list children");
+  volunteer_for_memory_kills();
+  const FolderPaths folders = create_task_folders(options);
   if (options.isolation == Isolation::namespaces) return enter_namespaces(folders);
   return enter_landlock(folders, options.landlock_version_limit);
 }
@@ -39,9 +47,13 @@ Enclosure shut_in(const SandboxOptions& options) {
   TaskRunner runner(options, shut_in(options), channel);
   channel.send_ready();
   for (;;) {
-    TaskDescriptors descriptors;
-    TaskRequest request = channel.receive_request(descriptors);
-    channel.send_report(runner.run(std::move(request), std::move(descriptors)));
+    Order order = channel.receive_order();
+    if (order.kind == Order::Kind::run) {
+      channel.send_report(runner.run(std::move(order.request), std::move(order.descriptors)));
+    } else if (order.kind == Order::Kind::clear) {
+      runner.clear();
+      channel.send_ready();
+    }
   }
 }
 

@@ -16,7 +16,7 @@ struct Header {
   std::uint64_t is_error = 0;
 };
 
-constexpr std::size_t most_descriptors = 2;
+constexpr std::size_t most_descriptors = 3;
 struct alignas(cmsghdr) ControlBuffer {
   std::array<char, CMSG_SPACE(most_descriptors * sizeof(int))> bytes{};
 };
@@ -27,7 +27,9 @@ Error hung_up() {
 
 class Encoder {
  public:
-  Encoder& number(std::uint64_t value) {
+  template <typename Number>
+  Encoder& number(Number number) {
+    const auto value = static_cast<std::uint64_t>(number);
     frame_.append(reinterpret_cast<const char*>(&value), sizeof value);
     return *this;
   }
@@ -58,10 +60,11 @@ class Decoder {
  public:
   explicit Decoder(std::string body) : body_(std::move(body)) {}
 
-  std::uint64_t number() {
+  template <typename Number = std::uint64_t>
+  Number number() {
     std::uint64_t value = 0;
     std::memcpy(&value, take(sizeof value).data(), sizeof value);
-    return value;
+    return static_cast<Number>(value);
   }
 
   std::string text() { return std::string(take(number())); }
@@ -144,21 +147,34 @@ Decoder receive_frame(int socket) {
 
 void LauncherChannel::send_options(const SandboxOptions& options) {
   Encoder encoder;
-  encoder.number(static_cast<std::uint64_t>(options.isolation));
-  encoder.text(options.scratch.native()).text(options.inputs.native());
-  encoder.number(options.inline_output).number(options.output_limit);
+  encoder.number(options.isolation).text(options.scratch.native());
+  encoder.text(options.inputs.native()).text(options.subtask_files.native());
+  encoder.number(options.inline_output).number(options.output_limit).number(options.error_limit);
   encoder.number(options.landlock_version_limit);
+  encoder.texts(options.software.environment).number(options.software.folders.size());
+  for (const ShownFolder& folder : options.software.folders) {
+    encoder.text(folder.source.native()).text(folder.place.native());
+    encoder.text(folder.original.native()).number(folder.on_path);
+  }
   send_frame(descriptor(), encoder.frame());
 }
 
 SandboxOptions LauncherChannel::receive_options() {
   Decoder decoder = receive_frame(descriptor());
-  return {.isolation = static_cast<Isolation>(decoder.number()),
-          .scratch = decoder.text(),
-          .inputs = decoder.text(),
-          .inline_output = decoder.number(),
-          .output_limit = decoder.number(),
-          .landlock_version_limit = static_cast<int>(decoder.number())};
+  SandboxOptions options{.isolation = decoder.number<Isolation>(),
+                         .scratch = decoder.text(),
+                         .inputs = decoder.text(),
+                         .subtask_files = decoder.text(),
+                         .inline_output = decoder.number(),
+                         .output_limit = decoder.number(),
+                         .error_limit = decoder.number(),
+                         .landlock_version_limit = decoder.number<int>()};
+  options.software.environment = decoder.texts();
+  for (std::uint64_t left = decoder.number(); left > 0; --left) {
+    options.software.folders.push_back(
+        {decoder.text(), decoder.text(), decoder.text(), decoder.number<bool>()});
+  }
+  return options;
 }
 
 void LauncherChannel::send_ready() {
@@ -169,33 +185,61 @@ void LauncherChannel::receive_ready() {
   receive_frame(descriptor());
 }
 
-void LauncherChannel::send_request(const TaskRequest& request, const Descriptor& spool,
-                                   const Descriptor& socket) {
-  const std::array numbers = {spool.get(), socket.get()};
-  send_frame(descriptor(), Encoder().texts(request.argv).texts(request.environment).frame(),
-             std::span(numbers).first(socket ? 2 : 1));
+void LauncherChannel::send_request(const TaskRequest& request, std::span<const int> descriptors) {
+  Encoder encoder;
+  encoder.number(Order::Kind::run).texts(request.argv).texts(request.environment);
+  encoder.number(request.limits.memory_bytes).number(request.limits.disk_bytes);
+  encoder.number(request.limits.time.count());
+  encoder.number(request.keeps_folder).number(request.has_checkpoints);
+  send_frame(descriptor(), encoder.frame(), descriptors);
 }
 
-TaskRequest LauncherChannel::receive_request(TaskDescriptors& descriptors) {
+void LauncherChannel::send_order(Order::Kind kind) noexcept {
+  const std::string frame = Encoder().number(kind).frame();
+  TEMP_FAILURE_RETRY(::send(descriptor(), frame.data(), frame.size(), MSG_NOSIGNAL));
+}
+
+Order LauncherChannel::receive_order() {
   std::vector<Descriptor> received;
   Decoder decoder = receive_frame(descriptor(), received);
+  const auto kind = decoder.number<Order::Kind>();
+  if (kind != Order::Kind::run) return {kind};
   received.resize(most_descriptors);
-  descriptors = {std::move(received[0]), std::move(received[1])};
-  return {.argv = decoder.texts(), .environment = decoder.texts()};
+  return {.request = {.argv = decoder.texts(),
+                      .environment = decoder.texts(),
+                      .limits = {.memory_bytes = decoder.number(),
+                                 .disk_bytes = decoder.number(),
+                                 .time = decoder.number<std::chrono::milliseconds>()},
+                      .keeps_folder = decoder.number<bool>(),
+                      .has_checkpoints = decoder.number<bool>()},
+          .descriptors = {std::move(received[0]), std::move(received[1]), std::move(received[2])}};
 }
 
 void LauncherChannel::send_report(const TaskReport& report) {
+  const TaskExit& exit = report.exit;
   Encoder encoder;
-  encoder.text(report.failure).text(report.output).text(report.error_tail).number(report.spooled);
+  encoder.number(report.has_ended).text(exit.failure).number(exit.cause).text(exit.output);
+  encoder.text(exit.error_tail).number(exit.peak_memory_bytes);
+  encoder.number(report.output_spooled).number(report.error_spooled);
+  encoder.number(report.writers.are_known).number(report.writers.inodes.size());
+  for (const std::uint64_t inode : report.writers.inodes) encoder.number(inode);
   send_frame(descriptor(), encoder.frame());
 }
 
 TaskReport LauncherChannel::receive_report() {
   Decoder decoder = receive_frame(descriptor());
-  return {.failure = decoder.text(),
-          .output = decoder.text(),
-          .error_tail = decoder.text(),
-          .spooled = decoder.number() != 0};
+  TaskReport report{.has_ended = decoder.number<bool>(),
+                    .exit = {.failure = decoder.text(),
+                             .cause = decoder.number<TaskExit::Cause>(),
+                             .output = decoder.text(),
+                             .error_tail = decoder.text(),
+                             .peak_memory_bytes = decoder.number()},
+                    .output_spooled = decoder.number<Spooled>(),
+                    .error_spooled = decoder.number<Spooled>(),
+                    .writers = {.are_known = decoder.number<bool>()}};
+  report.writers.inodes.resize(decoder.number());
+  for (std::uint64_t& inode : report.writers.inodes) inode = decoder.number();
+  return report;
 }
 
 void LauncherChannel::send_error(const std::string& message) noexcept {

@@ -10,23 +10,47 @@ namespace p2hp::worker {
 struct TaskRequest {
   std::vector<std::string> argv;
   std::vector<std::string> environment;
+  TaskLimits limits;
+  bool keeps_folder = false;  ///< The worker takes files from it, and then orders `clear`.
+  bool has_checkpoints = false;
 };
 
 /// The descriptors that come with a `TaskRequest`.
 struct TaskDescriptors {
-  Descriptor spool;   ///< An empty file, for output that is too long for memory.
+  Descriptor output_spool;  ///< Empty files, for what cannot stay in memory.
+  Descriptor error_spool;
   Descriptor socket;  ///< The task's descriptor 3, if it gets one.
 };
 
+struct Order {
+  /// `end`, `pause` and `resume` mean nothing once the task has ended.
+  enum class Kind { run, end, pause, resume, clear };
+
+  Kind kind = Kind::run;
+  TaskRequest request;
+  TaskDescriptors descriptors;
+};
+
+/// What a spool holds of its stream.
+enum class Spooled { nothing, copy, all };
+
+/// The files that a task was writing when it stood still or ended.
+struct Writers {
+  bool are_known = false;
+  std::vector<std::uint64_t> inodes;  ///< Ascending.
+};
+
+/// Answers `run` when the task has ended, and `pause` when it stands still.
 struct TaskReport {
-  std::string failure;
-  std::string output;
-  std::string error_tail;
-  bool spooled = false;  ///< The output is in the spool.
+  bool has_ended = true;
+  TaskExit exit;  ///< Without files.
+  Spooled output_spooled = Spooled::nothing;
+  Spooled error_spooled = Spooled::nothing;
+  Writers writers;
 };
 
 /// One end of the stream socket between a `Sandbox` and its launcher. The worker sends the options
-/// and the launcher says that it is ready; then requests and reports alternate. Every call blocks.
+/// and the launcher says that it is ready; then come orders and their answers. Every call blocks.
 /// Receiving throws if the other end has hung up or has sent an error instead.
 class LauncherChannel {
  public:
@@ -40,11 +64,14 @@ class LauncherChannel {
   void send_options(const SandboxOptions& options);
   SandboxOptions receive_options();
 
+  /// Also answers `clear`.
   void send_ready();
   void receive_ready();
 
-  void send_request(const TaskRequest& request, const Descriptor& spool, const Descriptor& socket);
-  TaskRequest receive_request(TaskDescriptors& descriptors);
+  void send_request(const TaskRequest& request, std::span<const int> descriptors);
+  /// It is lost if the launcher has gone, as the next answer will tell.
+  void send_order(Order::Kind kind) noexcept;
+  Order receive_order();
 
   void send_report(const TaskReport& report);
   TaskReport receive_report();

@@ -5,7 +5,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "worker/os/linux/system_files.hpp"
+#include "worker/os/software_places.hpp"
 
 // The root is built in the current folder, so relative paths here are paths in the new root.
 
@@ -56,20 +59,18 @@ void share(const fs::path& source) {
 }
 
 void create_skeleton() {
-  for (const char* folder : {"dev", "dev/shm", "etc", "inputs", "proc", "task", "tmp", "var"}) {
-    fs::create_directory(folder);
-  }
+  for (const fs::path folder : sandbox_folders) fs::create_directory(folder.relative_path());
+  for (const char* folder : {"dev/shm", "tmp", "var"}) fs::create_directory(folder);
   fs::create_symlink("/proc/self/fd", "dev/fd");
   fs::create_symlink("/proc/self/fd/0", "dev/stdin");
   fs::create_symlink("/proc/self/fd/1", "dev/stdout");
   fs::create_symlink("/proc/self/fd/2", "dev/stderr");
-  fs::create_symlink("/tmp", "var/tmp");
 }
 
 void create_name_tables(Account account, std::string_view host_name) {
   const std::string user = std::to_string(account.user);
   const std::string group = std::to_string(account.group);
-  create_file("etc/passwd", "task:x:" + user + ":" + group + ":P2HP task:/task:/bin/sh\n" +
+  create_file("etc/passwd", "task:x:" + user + ":" + group + ":P2HP task:/task-home:/bin/sh\n" +
                                 "nobody:x:65534:65534:nobody:/:/bin/false\n");
   create_file("etc/group", "task:x:" + group + ":\nnogroup:x:65534:\n");
   create_file("etc/hosts", "127.0.0.1 localhost " + std::string(host_name) + "\n::1 localhost\n");
@@ -83,12 +84,47 @@ void pivot_to_current_folder() {
   checked(::chdir("/"), "cannot enter the sandbox's root");
 }
 
+Descriptor hold(const fs::path& folder) {
+  return folder.empty() ? Descriptor() : open_file(folder, O_PATH | O_DIRECTORY);
+}
+
 }  // namespace
 
 MinimalRoot::MinimalRoot(const FolderPaths& host_folders)
-    : task_(open_file(host_folders.task, O_PATH | O_DIRECTORY)),
-      temporary_(open_file(host_folders.temporary, O_PATH | O_DIRECTORY)),
-      inputs_(open_file(host_folders.inputs, O_PATH | O_DIRECTORY)) {}
+    : task_(hold(host_folders.task)),
+      temporary_(hold(host_folders.temporary)),
+      home_(hold(host_folders.home)),
+      inputs_(hold(host_folders.inputs)),
+      subtask_files_(hold(host_folders.subtask_files)) {
+  std::vector<ShownFolder> software = host_folders.software;
+  std::ranges::sort(software, {}, &ShownFolder::place);
+  const ShownFolder* outer = nullptr;
+  for (const ShownFolder& folder : software) {
+    if (is_system_place(folder.place) && is_system_place(folder.source)) continue;
+    // Mounted within another, a folder would be at the mercy of that one's links.
+    const bool is_inner = outer != nullptr && lies_in(folder.place, outer->place);
+    if (is_inner && lies_in(folder.source, outer->source)) continue;
+    if (is_inner || !is_free_place(folder.place)) {
+      throw Error(ErrorCode::invalid, "tasks cannot be shown a folder at " + folder.place.string());
+    }
+    software_.push_back({hold(folder.source), folder.place.relative_path()});
+    outer = &folder;
+  }
+}
+
+std::vector<MinimalRoot::Mount> MinimalRoot::mount_software() const {
+  for (const auto& [source, place] : software_) {
+    fs::create_directories(place);
+    bind(source, place);
+    restrict_mounts(place.c_str(), MOUNT_ATTR_NODEV);
+  }
+  if (!fs::exists("var/tmp")) fs::create_symlink("/tmp", "var/tmp");
+  std::vector<Mount> in_temporary;
+  for (const fs::path& entry : fs::directory_iterator("tmp")) {
+    in_temporary.push_back({hold(entry), entry});
+  }
+  return in_temporary;
+}
 
 FolderPaths MinimalRoot::enter(Account account, std::string_view host_name) const {
   checked(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
@@ -102,14 +138,28 @@ FolderPaths MinimalRoot::enter(Account account, std::string_view host_name) cons
   for (const fs::path& path : system_files()) share(path);
   for (const char* device : harmless_devices) share(device);
   bind(inputs_, "inputs");
+  if (subtask_files_) bind(subtask_files_, "subtask-files");
+  const std::vector<Mount> in_temporary = mount_software();
   restrict_mounts(".", MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID);
 
+  FolderPaths folders{.task = "/task",
+                      .temporary = "/tmp",
+                      .shared_memory = "/dev/shm",
+                      .home = "/task-home",
+                      .inputs = inputs_in_root,
+                      .subtask_files = subtask_files_ ? "/subtask-files" : ""};
   bind(task_, "task");
+  bind(home_, "task-home");
   bind(temporary_, "tmp");
+  for (const auto& [covered, place] : in_temporary) {
+    fs::create_directory(place);
+    bind(covered, place);
+    folders.mounts_in_temporary.insert(place.filename());
+  }
   mount_new("tmpfs", "dev/shm", 0, "mode=0700");
   mount_new("proc", "proc", MS_NOEXEC, nullptr);
   pivot_to_current_folder();
-  return {"/task", "/tmp", "/dev/shm", "/inputs"};
+  return folders;
 }
 
 }  // namespace p2hp::worker

@@ -5,6 +5,13 @@
 
 namespace p2hp::worker {
 
+/// The folders of the root that are the sandbox's own, beside /tmp and /var/tmp.
+inline constexpr std::array sandbox_folders = {"/dev",           "/etc", "/inputs", "/proc",
+                                               "/subtask-files", "/sys", "/task",   "/task-home"};
+
+/// Where tasks find the job's files.
+inline constexpr const char* inputs_in_root = "/inputs";
+
 /// The file system that tasks see. Only for a process with a mount namespace of its own.
 class MinimalRoot {
  public:
@@ -15,9 +22,20 @@ class MinimalRoot {
   FolderPaths enter(Account account, std::string_view host_name) const;
 
  private:
+  struct Mount {
+    Descriptor source;
+    fs::path place;
+  };
+
+  /// Returns the entries of "tmp" that lead to software.
+  std::vector<Mount> mount_software() const;
+
   Descriptor task_;
   Descriptor temporary_;
+  Descriptor home_;
   Descriptor inputs_;
+  Descriptor subtask_files_;
+  std::vector<Mount> software_;
 };
 
 }  // namespace p2hp::worker

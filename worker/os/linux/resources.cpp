@@ -117,7 +117,7 @@ bool tasks_have_program(std::string_view name) {
   std::error_code missing;
   const fs::path file = fs::canonical(find_program(name), missing);
   // A link on the PATH may lead to where no task can follow, such as a home folder.
-  return !missing && shared_folder_of(file) && fs::is_regular_file(file, missing);
+  return !missing && shared_folder_of(file);
 }
 
 Headroom probe_headroom(const fs::path& folder) {

@@ -1,11 +1,21 @@
 #include "worker/os/sandbox.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <climits>
+#include <mutex>
+
 #include "worker/os/linux/folder_removal.hpp"
 #include "worker/os/linux/launcher_process.hpp"
+#include "worker/os/linux/minimal_root.hpp"
+#include "worker/os/linux/spool.hpp"
+#include "worker/os/linux/task_files.hpp"
+#include "worker/os/software_places.hpp"
 
 namespace p2hp::worker {
 namespace {
@@ -42,6 +52,26 @@ class Scratch {
   fs::path path_;
 };
 
+/// The same options with paths that hold no links.
+SandboxOptions resolved(SandboxOptions options, const Scratch& scratch) {
+  options.scratch = scratch.path();
+  if (options.inputs.empty()) {
+    options.inputs = options.scratch / "no-inputs";
+    checked(::mkdir(options.inputs.c_str(), 0755), "cannot create " + options.inputs.string());
+    checked(::chmod(options.inputs.c_str(), 0755), "cannot open " + options.inputs.string());
+  }
+  options.inputs = Scratch::resolve(options.inputs);
+  if (!options.subtask_files.empty())
+    options.subtask_files = Scratch::resolve(options.subtask_files);
+  for (ShownFolder& folder : options.software.folders) {
+    folder.source = Scratch::resolve(folder.source);
+    if (!overlap(folder.source, options.scratch)) continue;
+    throw Error(ErrorCode::invalid, "tasks may not read " + folder.source.string() +
+                                        ", which holds the worker's folder");
+  }
+  return options;
+}
+
 void run_empty_task(Isolation isolation, const fs::path& scratch) {
   Sandbox sandbox({.isolation = isolation, .scratch = scratch, .output_limit = 4096});
   sandbox.start({"true"});
@@ -52,27 +82,40 @@ void run_empty_task(Isolation isolation, const fs::path& scratch) {
 }  // namespace
 
 struct Sandbox::State {
+  enum class Phase { idle, starting, running };
+
   explicit State(const fs::path& folder) : scratch(folder) {}
 
-  fs::path spool_path() const { return scratch.path() / "output"; }
+  void require_task() const {
+    if (phase != Phase::running) throw Error(ErrorCode::invalid, "the sandbox runs no task");
+  }
+
+  void order(Order::Kind kind) {
+    const std::scoped_lock lock(mutex);
+    launcher.channel().send_order(kind);
+  }
 
   Scratch scratch;  // before the launcher, so that files are removed after the last process
   LauncherProcess launcher;
-  Descriptor spool;  ///< Kept for as long as no task has needed it.
-  bool running = false;
+  TaskSite site;
+  Descriptor wake_up{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot create an event")};
+  std::optional<TaskFiles> files;          ///< If the task has any.
+  std::optional<TaskReport> early_report;  ///< Of a task that ended instead of pausing.
+
+  std::mutex mutex;  // for sending, for changing these, and for reading them on other threads
+  Phase phase = Phase::idle;
+  bool must_end = false;
+  Spool output{scratch.path() / "output"};
+  Spool error{scratch.path() / "error"};
 };
 
 Sandbox::Sandbox(const SandboxOptions& options) : state_(std::make_unique<State>(options.scratch)) {
-  SandboxOptions resolved = options;
-  resolved.scratch = state_->scratch.path();
-  if (options.inputs.empty()) {
-    resolved.inputs = resolved.scratch / "no-inputs";
-    checked(::mkdir(resolved.inputs.c_str(), 0755), "cannot create " + resolved.inputs.string());
-    checked(::chmod(resolved.inputs.c_str(), 0755), "cannot open " + resolved.inputs.string());
-  } else {
-    resolved.inputs = Scratch::resolve(options.inputs);
-  }
-  state_->launcher.channel().send_options(resolved);
+  const SandboxOptions plain = resolved(options, state_->scratch);
+  state_->site = {
+      .path = task_folder_in(plain.scratch),
+      .inputs = plain.inputs,
+      .shown_inputs = plain.isolation == Isolation::namespaces ? inputs_in_root : plain.inputs};
+  state_->launcher.channel().send_options(plain);
   state_->launcher.channel().receive_ready();
 }
 
@@ -80,25 +123,94 @@ Sandbox::~Sandbox() = default;
 
 void Sandbox::start(const std::vector<std::string>& argv,
                     const std::vector<std::string>& environment, Descriptor socket,
-                    const TaskTerms&) {
-  if (state_->running) throw Error(ErrorCode::invalid, "the sandbox is running a task already");
-  if (!state_->spool) {
-    ::unlink(state_->spool_path().c_str());  // in case the caller had no use for the last one
-    state_->spool = open_file(state_->spool_path(), O_WRONLY | O_CREAT | O_EXCL);
+                    const TaskTerms& terms) {
+  State& state = *state_;
+  std::unique_lock lock(state.mutex);
+  if (state.phase != State::Phase::idle) {
+    throw Error(ErrorCode::invalid, "the sandbox is running a task already");
   }
-  state_->launcher.channel().send_request({argv, environment}, state_->spool, socket);
-  state_->running = true;
+  state.phase = State::Phase::starting;
+  state.must_end = false;
+  if (TaskFiles::are_needed_by(terms)) {
+    lock.unlock();  // copying may be long
+    state.files.emplace(state.site, terms);
+    lock.lock();
+  }
+  const std::array descriptors = {state.output.prepare().get(), state.error.prepare().get(),
+                                  socket.get()};
+  state.launcher.channel().send_request({.argv = argv,
+                                         .environment = environment,
+                                         .limits = terms.limits,
+                                         .keeps_folder = state.files.has_value(),
+                                         .has_checkpoints = !terms.checkpoints.empty()},
+                                        std::span(descriptors).first(socket ? 3 : 2));
+  state.phase = State::Phase::running;
+  if (state.must_end) state.launcher.channel().send_order(Order::Kind::end);
 }
 
 TaskExit Sandbox::wait() {
-  if (!state_->running) throw Error(ErrorCode::invalid, "the sandbox has no task to wait for");
-  TaskReport report = state_->launcher.channel().receive_report();
-  state_->running = false;
-  if (report.spooled) state_->spool.close();
-  return {.failure = std::move(report.failure),
-          .output = std::move(report.output),
-          .output_file = report.spooled ? state_->spool_path() : fs::path(),
-          .error_tail = std::move(report.error_tail)};
+  State& state = *state_;
+  state.require_task();
+  TaskReport report = state.early_report ? std::move(*state.early_report)
+                                         : state.launcher.channel().receive_report();
+  state.early_report.reset();
+  if (state.files) {
+    state.files->collect(report.exit, report.writers);
+    state.files.reset();
+    state.order(Order::Kind::clear);
+    state.launcher.channel().receive_ready();
+  }
+  const std::scoped_lock lock(state.mutex);
+  state.phase = State::Phase::idle;
+  report.exit.output_file = state.output.conclude(report.output_spooled);
+  report.exit.error_file = state.error.conclude(report.error_spooled);
+  return std::move(report.exit);
+}
+
+std::optional<TaskExit> Sandbox::wait_for(std::chrono::milliseconds time) {
+  state_->require_task();
+  if (state_->early_report) return wait();
+  std::array<pollfd, 2> events = {
+      {{state_->launcher.channel().descriptor(), POLLIN}, {state_->wake_up.get(), POLLIN}}};
+  const auto& [reported, woken] = events;
+  const int patience = static_cast<int>(std::clamp<std::int64_t>(time.count(), 0, INT_MAX));
+  checked(TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), patience)),
+          "cannot wait for a task");
+  eventfd_t calls = 0;
+  if (woken.revents != 0) ::eventfd_read(woken.fd, &calls);
+  if (reported.revents == 0) return std::nullopt;
+  return wait();
+}
+
+Snapshot Sandbox::take_snapshot(const fs::path& folder) {
+  State& state = *state_;
+  state.require_task();
+  if (state.early_report || !state.files || !state.files->checkpoint_has_changed()) return {};
+  state.order(Order::Kind::pause);
+  TaskReport report = state.launcher.channel().receive_report();
+  if (report.has_ended) {
+    state.early_report = std::move(report);
+    return {};
+  }
+  Snapshot snapshot = state.files->copy_checkpoint(report.writers, folder);
+  if (state.files->checkpoint_is_excessive()) end_task();
+  state.order(Order::Kind::resume);
+  return snapshot;
+}
+
+void Sandbox::wake() noexcept {
+  ::eventfd_write(state_->wake_up.get(), 1);
+}
+
+void Sandbox::end_task() noexcept {
+  const std::scoped_lock lock(state_->mutex);
+  if (std::exchange(state_->must_end, true) || state_->phase != State::Phase::running) return;
+  state_->launcher.channel().send_order(Order::Kind::end);
+}
+
+Printed Sandbox::peek(TaskStream stream, std::uint64_t offset, std::size_t most) const {
+  const std::scoped_lock lock(state_->mutex);
+  return (stream == TaskStream::output ? state_->output : state_->error).read(offset, most);
 }
 
 void Sandbox::interrupt() noexcept {

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "worker/os/linux/folder_removal.hpp"
+#include "worker/os/software_places.hpp"
 
 namespace p2hp::worker {
 namespace {
@@ -64,14 +66,16 @@ std::optional<fs::path> shared_folder_of(const fs::path& path) {
   return std::nullopt;
 }
 
-bool lies_in(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
-std::string find_program(std::string_view name) {
-  for (const char* folder : program_folders) {
-    std::string path = std::string(folder).append("/").append(name);
-    if (::access(path.c_str(), X_OK) == 0) return path;
+std::string find_program(std::string_view name, std::string_view search_path) {
+  for (std::size_t start = 0; start <= search_path.size();) {
+    const std::string_view folder = search_path.substr(start, search_path.find(':', start) - start);
+    std::string path = std::string(folder.empty() ? "." : folder).append("/").append(name);
+    struct stat status{};
+    if (::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+        ::faccessat(AT_FDCWD, path.c_str(), X_OK, AT_EACCESS) == 0) {
+      return path;
+    }
+    start += folder.size() + 1;
   }
   return {};
 }

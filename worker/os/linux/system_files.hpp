@@ -8,8 +8,8 @@
 
 namespace p2hp::worker {
 
-/// A task's PATH.
-inline constexpr std::array program_folders = {"/usr/local/bin", "/usr/bin", "/bin"};
+/// A task's PATH, unless its job adds to that or sets another.
+inline constexpr std::string_view system_path = "/usr/local/bin:/usr/bin:/bin";
 
 /// The devices that a task may read and write.
 inline constexpr std::array harmless_devices = {"/dev/null", "/dev/zero", "/dev/full",
@@ -22,10 +22,7 @@ std::vector<fs::path> system_files();
 /// The system folder, open to tasks, in which a path without links lies, if there is one.
 std::optional<fs::path> shared_folder_of(const fs::path& path);
 
-/// Whether `path` is `folder` or lies under it, judged by their names alone.
-bool lies_in(const fs::path& path, const fs::path& folder);
-
 /// Where a task finds the program of this name; empty if nowhere.
-std::string find_program(std::string_view name);
+std::string find_program(std::string_view name, std::string_view search_path = system_path);
 
 }  // namespace p2hp::worker

@@ -3,25 +3,37 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
 
 #include "worker/os/linux/system_files.hpp"
+#include "worker/os/software_places.hpp"
 
 namespace p2hp::worker {
 namespace {
 
-void add_unless_set(std::vector<std::string>& environment, std::string_view prefix,
-                    std::string_view value) {
-  const auto sets_it = [&](const std::string& entry) { return entry.starts_with(prefix); };
-  if (std::ranges::none_of(environment, sets_it)) environment.emplace_back(prefix).append(value);
-}
-
-std::string search_path() {
-  std::string path;
-  for (const char* folder : program_folders) path.append(path.empty() ? "" : ":").append(folder);
-  return path;
+/// The sandbox's own variables and the task's. Of two with the same name, the later one holds.
+std::map<std::string, std::string> variables_for(const std::vector<std::string>& environment,
+                                                 const FolderPaths& folders,
+                                                 const Software& software) {
+  std::map<std::string, std::string> variables = {{"PATH", std::string(system_path)},
+                                                  {"HOME", folders.home},
+                                                  {"TMPDIR", folders.temporary},
+                                                  {"LANG", "C.UTF-8"}};
+  if (!folders.subtask_files.empty()) variables[subtask_files_variable] = folders.subtask_files;
+  const auto set = [&](const std::string& entry) {
+    const std::size_t sign = entry.find('=');
+    if (sign != std::string::npos) variables[entry.substr(0, sign)] = entry.substr(sign + 1);
+  };
+  for (const std::string& entry : software.environment) set(entry);
+  for (const std::string& entry : environment) set(relocated(entry, software.folders));
+  std::string first_on_path;
+  for (const ShownFolder& folder : software.folders) {
+    if (folder.on_path) first_on_path.append(folder.place.native()).append("/bin:");
+  }
+  variables["PATH"].insert(0, first_on_path);
+  return variables;
 }
 
 /// Tells a script without "#!" from a program for another machine, as shells do.
@@ -34,16 +46,18 @@ bool looks_like_text(const char* path) noexcept {
 
 }  // namespace
 
-TaskCommand::TaskCommand(TaskRequest request, const FolderPaths& folders)
+TaskCommand::TaskCommand(TaskRequest request, const FolderPaths& folders, const Software& software)
     : request_(std::move(request)) {
-  if (request_.argv.empty()) request_.argv.emplace_back();
-  const std::string& name = request_.argv.front();
-  program_ = name.empty() || name.find('/') != std::string::npos ? name : find_program(name);
+  const auto variables = variables_for(request_.environment, folders, software);
+  request_.environment.clear();
+  for (const auto& [name, value] : variables)
+    request_.environment.emplace_back(name).append("=").append(value);
 
-  add_unless_set(request_.environment, "PATH=", search_path());
-  add_unless_set(request_.environment, "HOME=", folders.task.native());
-  add_unless_set(request_.environment, "TMPDIR=", folders.temporary.native());
-  add_unless_set(request_.environment, "LANG=", "C.UTF-8");
+  if (request_.argv.empty()) request_.argv.emplace_back();
+  for (std::string& word : request_.argv) word = relocated(word, software.folders);
+  const std::string& name = request_.argv.front();
+  const bool is_path = name.empty() || name.find('/') != std::string::npos;
+  program_ = is_path ? name : find_program(name, variables.at("PATH"));
 
   const auto point_to = [&](std::vector<std::string>& words, std::vector<char*>& pointers) {
     for (std::string& word : words) {
@@ -67,13 +81,19 @@ int TaskCommand::execute() noexcept {
   return errno;
 }
 
-std::string TaskCommand::explain(int error) const {
+Failure TaskCommand::explain(int error) const {
+  using enum TaskExit::Cause;
   const std::string& name = request_.argv.front();
-  if (name.empty()) return "cannot run an empty command";
-  if (holds_nul_) return "cannot run a command that holds a NUL byte";
-  const bool exists = ::access(program_.c_str(), F_OK) == 0;
-  if (error == ENOENT && exists) return "cannot run " + name + ": its interpreter is missing";
-  return "cannot run " + name + ": " + std::generic_category().message(error);
+  if (name.empty()) return {"cannot run an empty command"};
+  if (holds_nul_) return {"cannot run a command that holds a NUL byte"};
+  const std::string start = "cannot run " + name + ": ";
+  if (error == ENOENT && ::faccessat(AT_FDCWD, program_.c_str(), F_OK, AT_EACCESS) == 0) {
+    return {start + "its interpreter is missing", no_program};
+  }
+  // A relative path names a file of the job's, which no other PC has either.
+  const bool is_of_pc = program_.empty() || program_.starts_with('/');
+  const bool is_lacking = is_of_pc && (error == ENOENT || error == EACCES);
+  return {start + std::generic_category().message(error), is_lacking ? no_program : fault};
 }
 
 }  // namespace p2hp::worker

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "worker/os/linux/launcher_channel.hpp"
-#include "worker/os/linux/task_folders.hpp"
+#include "worker/os/linux/task_meter.hpp"
 
 namespace p2hp::worker {
 
@@ -12,7 +12,7 @@ namespace p2hp::worker {
 /// launcher's memory must not allocate.
 class TaskCommand {
  public:
-  TaskCommand(TaskRequest request, const FolderPaths& folders);
+  TaskCommand(TaskRequest request, const FolderPaths& folders, const Software& software);
   TaskCommand(const TaskCommand&) = delete;
   TaskCommand& operator=(const TaskCommand&) = delete;
 
@@ -20,7 +20,7 @@ class TaskCommand {
   int execute() noexcept;
 
   /// The task's failure, for an error number from `execute`.
-  std::string explain(int error) const;
+  Failure explain(int error) const;
 
  private:
   TaskRequest request_;

@@ -23,12 +23,41 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   return entries;
 }
 
+/// A file with several names is shared out among them.
+std::uint64_t disk_bytes_in(const Descriptor& folder, const std::set<std::string>& skipped,
+                            int depth) {
+  constexpr int deepest = 256;  // each level holds two descriptors
+  std::uint64_t bytes = 0;
+  try {
+    for_each_entry(folder, [&](const char* name) {
+      struct stat status{};
+      if (skipped.contains(name)) return;
+      if (::fstatat(folder.get(), name, &status, AT_SYMLINK_NOFOLLOW) != 0) return;
+      if (S_ISLNK(status.st_mode)) return;  // those to the job's files are not the task's doing
+      const bool is_folder = S_ISDIR(status.st_mode);
+      const nlink_t names = is_folder ? 1 : std::max<nlink_t>(status.st_nlink, 1);
+      bytes += status.st_blocks * S_BLKSIZE / names;
+      if (is_folder && depth < deepest)
+        bytes += disk_bytes_in(try_subfolder(folder, name), {}, depth + 1);
+    });
+  } catch (const Error&) {
+    return bytes;  // a running task may close or remove a folder at any moment
+  }
+  return bytes;
+}
+
 }  // namespace
 
-FolderPaths create_task_folders(const fs::path& scratch, const fs::path& inputs) {
-  FolderPaths paths{scratch / "task", scratch / "tmp", scratch / "shm", inputs};
+FolderPaths create_task_folders(const SandboxOptions& options) {
+  FolderPaths paths{.task = task_folder_in(options.scratch),
+                    .temporary = options.scratch / "tmp",
+                    .shared_memory = options.scratch / "shm",
+                    .home = options.scratch / "home",
+                    .inputs = options.inputs,
+                    .subtask_files = options.subtask_files,
+                    .software = options.software.folders};
   const Account owner = task_account();
-  for (const fs::path& path : {paths.task, paths.temporary, paths.shared_memory}) {
+  for (const fs::path& path : {paths.task, paths.temporary, paths.shared_memory, paths.home}) {
     checked(::mkdir(path.c_str(), S_IRWXU), "cannot create " + path.string());
     if (!started_by_root()) continue;
     checked(::chown(path.c_str(), owner.user, owner.group),
@@ -37,23 +66,32 @@ FolderPaths create_task_folders(const fs::path& scratch, const fs::path& inputs)
   return paths;
 }
 
-FreshFolder::FreshFolder(const fs::path& path, std::vector<fs::path> link_targets)
+FreshFolder::FreshFolder(const fs::path& path, std::vector<fs::path> link_targets,
+                         std::set<std::string> mounts)
     : folder_(open_file(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)),
-      link_targets_(std::move(link_targets)) {
+      link_targets_(std::move(link_targets)),
+      mounts_(std::move(mounts)) {
   fill();
+}
+
+bool FreshFolder::is_untouched(const struct stat& now) const {
+  return now.st_mode == untouched_.st_mode && same_time(now.st_mtim, untouched_.st_mtim) &&
+         same_time(now.st_ctim, untouched_.st_ctim);
 }
 
 void FreshFolder::restore() {
   const struct stat now = status();
+  if (is_untouched(now)) return;
   if (now.st_mode != untouched_.st_mode) {
     checked(::fchmod(folder_.get(), untouched_.st_mode & ALLPERMS),
             "cannot reopen a task's folder");
-  } else if (same_time(now.st_mtim, untouched_.st_mtim) &&
-             same_time(now.st_ctim, untouched_.st_ctim)) {
-    return;
   }
-  empty_folder(folder_);
+  empty_folder(folder_, mounts_);
   fill();
+}
+
+std::uint64_t FreshFolder::disk_bytes() const {
+  return is_untouched(status()) ? 0 : disk_bytes_in(folder_, mounts_, 0);
 }
 
 void FreshFolder::fill() {
@@ -75,16 +113,20 @@ struct stat FreshFolder::status() const {
 }
 
 TaskFolders::TaskFolders(const FolderPaths& paths)
-    : task_(paths.task, entries_of(paths.inputs)),
-      temporary_(paths.temporary, {}),
-      shared_memory_(paths.shared_memory, {}) {
+    : folders_{FreshFolder(paths.task, entries_of(paths.inputs)),
+               FreshFolder(paths.temporary, {}, paths.mounts_in_temporary),
+               FreshFolder(paths.shared_memory), FreshFolder(paths.home)} {
   checked(::chdir(paths.task.c_str()), "cannot enter the task's folder");
 }
 
 void TaskFolders::restore() {
-  task_.restore();
-  temporary_.restore();
-  shared_memory_.restore();
+  for (FreshFolder& folder : folders_) folder.restore();
+}
+
+std::uint64_t TaskFolders::disk_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const FreshFolder& folder : folders_) bytes += folder.disk_bytes();
+  return bytes;
 }
 
 }  // namespace p2hp::worker

@@ -2,10 +2,12 @@
 
 #include <sys/stat.h>
 
+#include <array>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "fdtp/posix/files.hpp"
+#include "worker/os/sandbox.hpp"
 
 namespace p2hp::worker {
 
@@ -14,26 +16,40 @@ struct FolderPaths {
   fs::path task;
   fs::path temporary;
   fs::path shared_memory;
+  fs::path home;
   fs::path inputs;
+  fs::path subtask_files;  ///< May be empty.
+  std::vector<ShownFolder> software;
+  std::set<std::string> mounts_in_temporary;  ///< Software that was installed under /tmp.
 };
 
-/// Creates the writable folders under `scratch`, for the tasks' account.
-FolderPaths create_task_folders(const fs::path& scratch, const fs::path& inputs);
+inline fs::path task_folder_in(const fs::path& scratch) {
+  return scratch / "task";
+}
 
-/// A folder that each task must find the same: empty but for some links.
+/// Creates the writable folders under `scratch`, for the tasks' account.
+FolderPaths create_task_folders(const SandboxOptions& options);
+
+/// A folder that each task must find the same: empty but for some links and mounts.
 class FreshFolder {
  public:
-  FreshFolder(const fs::path& path, std::vector<fs::path> link_targets);
+  explicit FreshFolder(const fs::path& path, std::vector<fs::path> link_targets = {},
+                       std::set<std::string> mounts = {});
 
   /// Undoes what a task did to it. That costs one `fstat` if it did nothing.
   void restore();
 
+  /// What its content takes up, as far as it can be seen.
+  std::uint64_t disk_bytes() const;
+
  private:
+  bool is_untouched(const struct stat& now) const;
   void fill();
   struct stat status() const;
 
   Descriptor folder_;
   std::vector<fs::path> link_targets_;
+  std::set<std::string> mounts_;
   struct stat untouched_{};
 };
 
@@ -45,10 +61,10 @@ class TaskFolders {
   /// Only for when no process of a task is left.
   void restore();
 
+  std::uint64_t disk_bytes() const;
+
  private:
-  FreshFolder task_;
-  FreshFolder temporary_;
-  FreshFolder shared_memory_;
+  std::array<FreshFolder, 4> folders_;
 };
 
 }  // namespace p2hp::worker

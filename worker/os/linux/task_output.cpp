@@ -3,67 +3,67 @@
 #include <cerrno>
 
 namespace p2hp::worker {
-namespace {
 
-constexpr std::size_t error_tail_size = 4096;
-
-using Buffer = std::array<char, 65536>;
-
-std::string_view read_piece(const Pipe& pipe, Buffer& buffer) {
-  const ssize_t size = ::read(pipe.reader.get(), buffer.data(), buffer.size());
-  if (size < 0 && errno == EAGAIN) return {};
-  return {buffer.data(), static_cast<std::size_t>(checked(size, "cannot read a task's output"))};
+// The writing end stays open here too: a task ends with its process, not with its pipes.
+StreamRecord::StreamRecord(Descriptor spool, std::size_t inline_size, std::uint64_t limit)
+    : spool_(std::move(spool)), inline_size_(inline_size), limit_(limit) {
+  checked(::fcntl(pipe_.reader.get(), F_SETFL, O_NONBLOCK), "cannot set up a pipe");
 }
 
-}  // namespace
-
-// The writing ends stay open here too: a task ends with its process, not with its pipes.
-TaskOutput::TaskOutput(const SandboxOptions& options, Descriptor spool)
-    : options_(options), spool_(std::move(spool)) {
-  for (const Pipe* pipe : {&output_pipe_, &error_pipe_}) {
-    checked(::fcntl(pipe->reader.get(), F_SETFL, O_NONBLOCK), "cannot set up a pipe");
-  }
+bool StreamRecord::read() {
+  std::array<char, 65536> buffer;
+  const ssize_t size = ::read(pipe_.reader.get(), buffer.data(), buffer.size());
+  if (size == 0 || (size < 0 && errno == EAGAIN)) return false;
+  const std::string_view piece(buffer.data(), checked(size, "cannot read a task's output"));
+  size_ += piece.size();
+  if (size_ > inline_size_) go_live();
+  if (live_) write(piece);
+  tail_.append(piece.substr(piece.size() - std::min(piece.size(), inline_size_)));
+  if (tail_.size() > inline_size_) tail_.erase(0, tail_.size() - inline_size_);
+  return true;
 }
 
-bool TaskOutput::read_output() {
-  Buffer buffer;
-  std::string_view piece = read_piece(output_pipe_, buffer);
-  const std::uint64_t room = options_.output_limit - output_size_;
-  if (piece.size() > room) {
-    over_limit_ = true;
-    piece = piece.substr(0, room);
-  }
-  output_size_ += piece.size();
-  if (output_size_ <= options_.inline_output) {
-    report_.output.append(piece);
-    return !piece.empty();
-  }
+void StreamRecord::go_live() {
+  if (!std::exchange(live_, true)) write(tail_);
+}
+
+void StreamRecord::write(std::string_view bytes) {
+  bytes = bytes.substr(0, limit_ - written_);
   try {
-    write_all(spool_.get(), std::exchange(report_.output, {}));
-    write_all(spool_.get(), piece);
+    write_all(spool_.get(), bytes);
   } catch (const Error& error) {
     throw Error(error.code(), std::string("cannot keep a task's output: ") + error.what());
   }
-  report_.spooled = true;
-  return !piece.empty();
+  written_ += bytes.size();
 }
 
-bool TaskOutput::read_error() {
-  Buffer buffer;
-  const std::string_view piece = read_piece(error_pipe_, buffer);
-  std::string& tail = report_.error_tail.append(piece);
-  if (tail.size() > error_tail_size) tail.erase(0, tail.size() - error_tail_size);
-  return !piece.empty();
+void StreamRecord::mark_gap() {
+  if (!over_limit()) return;
+  const std::string ending =
+      "\n[... the middle of " + std::to_string(size_) + " bytes is left out ...]\n" + tail_;
+  written_ -= std::min<std::uint64_t>(written_, ending.size());
+  checked(::lseek(spool_.get(), static_cast<off_t>(written_), SEEK_SET),
+          "cannot keep a task's output");
+  write(ending);
 }
+
+Spooled StreamRecord::spooled() const {
+  if (written_ == 0) return Spooled::nothing;
+  return size_ > inline_size_ ? Spooled::all : Spooled::copy;
+}
+
+TaskOutput::TaskOutput(const SandboxOptions& options, TaskDescriptors& descriptors)
+    : output(std::move(descriptors.output_spool), options.inline_output, options.output_limit),
+      error(std::move(descriptors.error_spool), limits::error_text, options.error_limit) {}
 
 TaskReport TaskOutput::finish() {
-  while (read_output()) continue;
-  while (read_error()) continue;
-  if (over_limit_) {
-    report_.failure =
-        "printed more than the limit of " + std::to_string(options_.output_limit) + " bytes";
-  }
-  return std::move(report_);
+  while (output.read()) continue;
+  while (error.read()) continue;
+  error.mark_gap();
+  TaskReport report{.output_spooled = output.spooled(), .error_spooled = error.spooled()};
+  if (report.output_spooled != Spooled::all) report.exit.output = output.take_tail();
+  report.exit.error_tail = error.take_tail();
+  return report;
 }
 
 }  // namespace p2hp::worker

@@ -8,31 +8,49 @@
 
 namespace p2hp::worker {
 
-/// Collects what one task prints, in bounded memory.
-class TaskOutput {
+/// One stream of a task. It stays in memory while it is short and nobody can have asked for it.
+class StreamRecord {
  public:
-  TaskOutput(const SandboxOptions& options, Descriptor spool);
+  StreamRecord(Descriptor spool, std::size_t inline_size, std::uint64_t limit);
 
-  const Pipe& output_pipe() const { return output_pipe_; }
-  const Pipe& error_pipe() const { return error_pipe_; }
+  const Pipe& pipe() const { return pipe_; }
 
-  /// Each takes one piece from its pipe without waiting, and says whether there was one.
-  bool read_output();
-  bool read_error();
+  /// Takes one piece from the pipe without waiting, and says whether there was one.
+  bool read();
 
-  bool over_limit() const { return over_limit_; }
+  /// From now on all goes to the spool at once.
+  void go_live();
 
-  /// Takes what is left in the pipes. The report names a failure only if the limit was passed.
-  TaskReport finish();
+  /// Ends the spool, if the limit was passed, with a remark and the stream's last bytes.
+  void mark_gap();
+
+  bool over_limit() const { return size_ > limit_; }
+  Spooled spooled() const;
+  /// The last `inline_size` bytes.
+  std::string take_tail() { return std::move(tail_); }
 
  private:
-  const SandboxOptions& options_;
+  void write(std::string_view bytes);
+
+  Pipe pipe_;
   Descriptor spool_;
-  Pipe output_pipe_;
-  Pipe error_pipe_;
-  TaskReport report_;
-  std::uint64_t output_size_ = 0;
-  bool over_limit_ = false;
+  std::size_t inline_size_;
+  std::uint64_t limit_;
+  std::string tail_;
+  std::uint64_t size_ = 0;
+  std::uint64_t written_ = 0;
+  bool live_ = false;
+};
+
+/// Collects what one task prints, in bounded memory.
+struct TaskOutput {
+  TaskOutput(const SandboxOptions& options, TaskDescriptors& descriptors);
+
+  /// Takes what is left in the pipes.
+  TaskReport finish();
+
+  StreamRecord output;
+  StreamRecord error;
 };
 
 }  // namespace p2hp::worker

@@ -3,20 +3,31 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstring>
 
 #include "worker/os/linux/sweep.hpp"
+#include "worker/os/linux/task_processes.hpp"
 
 namespace p2hp::worker {
 namespace {
 
 constexpr int task_socket = 3;
+
+/// What a task has printed by then goes to the spools, where the worker can peek at it.
+constexpr Duration live_after = 100ms;
+
+// What a shell exits with after its command was not found, or was killed by a signal.
+constexpr int not_found_status = 127;
+constexpr int signal_status_base = 128;
 
 Descriptor open_child_signals() {
   sigset_t signals;
@@ -34,6 +45,28 @@ std::string describe(int status) {
   return WEXITSTATUS(status) == 0 ? "" : "exit status " + std::to_string(WEXITSTATUS(status));
 }
 
+/// The signal that ended a process, or a command of the shell that it is; or 0.
+int fatal_signal(int status) {
+  if (WIFSIGNALED(status)) return WTERMSIG(status);
+  const int signal = WEXITSTATUS(status) - signal_status_base;
+  return signal > 0 && signal < NSIG ? signal : 0;
+}
+
+bool lacks_program(int status, std::string_view error_tail) {
+  return WIFEXITED(status) && WEXITSTATUS(status) == not_found_status &&
+         (error_tail.ends_with("not found\n") || error_tail.ends_with("such file or directory\n"));
+}
+
+Writers writers_during(const Standstill& still) {
+  if (!still.is_complete()) return {};
+  return {true, files_being_written(task_processes())};
+}
+
+int milliseconds_until(Instant instant) {
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(instant - Clock::now());
+  return static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT_MAX));
+}
+
 /// The part of the isolation that each task takes on by itself.
 bool isolate(const Enclosure& enclosure) noexcept {
   if (enclosure.isolation == Isolation::namespaces) return ::setpgid(0, 0) == 0;
@@ -48,8 +81,7 @@ void TaskRunner::Unmap::operator()(StartErrors* errors) const {
   ::munmap(errors, sizeof *errors);
 }
 
-TaskRunner::TaskRunner(const SandboxOptions& options, Enclosure enclosure,
-                       const LauncherChannel& channel)
+TaskRunner::TaskRunner(const SandboxOptions& options, Enclosure enclosure, LauncherChannel& channel)
     : options_(options),
       channel_(channel),
       enclosure_(std::move(enclosure)),
@@ -66,22 +98,50 @@ TaskRunner::~TaskRunner() {
 }
 
 TaskReport TaskRunner::run(TaskRequest request, TaskDescriptors descriptors) {
-  TaskCommand command(std::move(request), enclosure_.folders);
-  TaskOutput output(options_, std::move(descriptors.spool));
+  const bool keeps_folder = request.keeps_folder;
+  const bool has_checkpoints = request.has_checkpoints;
+  TaskMeter meter(request.limits, folders_);
+  TaskCommand command(std::move(request), enclosure_.folders, options_.software);
+  TaskOutput output(options_, descriptors);
   const pid_t task = start(command, output, descriptors.socket);
   descriptors.socket.close();
-  const std::optional<int> status = watch(task, output);
+  Ending ending = watch(task, output, meter);
+  Writers writers;
+  if (has_checkpoints && fatal_signal(ending.status.value_or(0)) == 0) {
+    Standstill still;
+    writers = writers_during(still);
+    still.leave_stopped();
+  }
   sweep_processes(enclosure_.isolation);
 
   TaskReport report = output.finish();
+  if (output.output.over_limit()) {
+    ending.failure = {"printed more than the limit of " + std::to_string(options_.output_limit) +
+                      " bytes"};
+  }
+  Failure failure = judge(ending, command, meter, report.exit.error_tail);
+  report.exit.failure = std::move(failure.text);
+  report.exit.cause = failure.cause;
+  report.exit.peak_memory_bytes = std::max(ending.peak_memory_bytes, meter.peak_memory());
+  report.writers = std::move(writers);
+  if (!keeps_folder) clear();
+  return report;
+}
+
+Failure TaskRunner::judge(const Ending& ending, const TaskCommand& command, const TaskMeter& meter,
+                          std::string_view error_tail) const {
   if (start_errors_->setup != 0) {
     errno = start_errors_->setup;
     throw os_error("cannot set up a task's process");
   }
-  if (start_errors_->execution != 0) report.failure = command.explain(start_errors_->execution);
-  if (report.failure.empty() && status) report.failure = describe(*status);
-  folders_.restore();
-  return report;
+  if (start_errors_->execution != 0) return command.explain(start_errors_->execution);
+  if (!ending.status || !ending.failure.text.empty()) return ending.failure;
+  if (std::optional<Failure> failure = meter.look_at_disk_finally()) return *failure;
+  if (fatal_signal(*ending.status) == SIGKILL && meter.kernel_ran_out()) {
+    return {"killed by the kernel, as the PC ran out of memory", TaskExit::Cause::out_of_memory};
+  }
+  const bool lacking = lacks_program(*ending.status, error_tail);
+  return {describe(*ending.status), lacking ? TaskExit::Cause::no_program : TaskExit::Cause::fault};
 }
 
 pid_t TaskRunner::start(TaskCommand& command, const TaskOutput& output, const Descriptor& socket) {
@@ -96,8 +156,8 @@ void TaskRunner::become_task(TaskCommand& command, const TaskOutput& output,
                              const Descriptor& socket) noexcept {
   sigset_t none;
   ::sigemptyset(&none);
-  if (isolate(enclosure_) && ::dup2(output.output_pipe().writer.get(), STDOUT_FILENO) >= 0 &&
-      ::dup2(output.error_pipe().writer.get(), STDERR_FILENO) >= 0 &&
+  if (isolate(enclosure_) && ::dup2(output.output.pipe().writer.get(), STDOUT_FILENO) >= 0 &&
+      ::dup2(output.error.pipe().writer.get(), STDERR_FILENO) >= 0 &&
       (!socket || ::dup2(socket.get(), task_socket) >= 0) &&
       ::sigprocmask(SIG_SETMASK, &none, nullptr) == 0) {
     start_errors_->execution = command.execute();
@@ -107,30 +167,56 @@ void TaskRunner::become_task(TaskCommand& command, const TaskOutput& output,
   ::_exit(127);
 }
 
-std::optional<int> TaskRunner::watch(pid_t task, TaskOutput& output) {
-  std::array<pollfd, 4> events = {{{channel_.descriptor(), POLLRDHUP},
-                                   {output.output_pipe().reader.get(), POLLIN},
-                                   {output.error_pipe().reader.get(), POLLIN},
+TaskRunner::Ending TaskRunner::watch(pid_t task, TaskOutput& output, TaskMeter& meter) {
+  std::array<pollfd, 4> events = {{{channel_.descriptor(), POLLIN},
+                                   {output.output.pipe().reader.get(), POLLIN},
+                                   {output.error.pipe().reader.get(), POLLIN},
                                    {child_signals_.get(), POLLIN}}};
-  const auto& [hang_up, printed, complained, child_ended] = events;
-  while (!output.over_limit()) {
-    checked(TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), -1)), "cannot watch a task");
-    if (hang_up.revents != 0) throw Error(ErrorCode::failed, "the sandbox was interrupted");
-    if (printed.revents != 0) output.read_output();
-    if (complained.revents != 0) output.read_error();
-    if (child_ended.revents == 0) continue;
-    if (const std::optional<int> status = reap(task)) return status;
+  const auto& [ordered, printed, complained, child_ended] = events;
+  for (Instant live = Clock::now() + live_after; !output.output.over_limit();) {
+    const int patience = milliseconds_until(std::min(live, meter.next_look()));
+    checked(TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), patience)),
+            "cannot watch a task");
+    if (printed.revents != 0) output.output.read();
+    if (complained.revents != 0) output.error.read();
+    if (child_ended.revents != 0) {
+      if (std::optional<Ending> ending = reap(task)) return *ending;
+    }
+    if (ordered.revents != 0 && !obey()) {
+      return {.failure = {"was ended by its worker", TaskExit::Cause::ended}};
+    }
+    const Instant now = Clock::now();
+    if (std::optional<Failure> failure = meter.look(now)) return {.failure = *failure};
+    if (now < live) continue;
+    output.output.go_live();
+    output.error.go_live();
+    live = never;
   }
-  return std::nullopt;
+  return {};
+}
+
+bool TaskRunner::obey() {
+  Order::Kind order = channel_.receive_order().kind;
+  if (order == Order::Kind::pause) {
+    const Standstill still;
+    channel_.send_report({.has_ended = false, .writers = writers_during(still)});
+    bool must_end = false;
+    while ((order = channel_.receive_order().kind) != Order::Kind::resume) {
+      must_end = must_end || order == Order::Kind::end;
+    }
+    return !must_end;
+  }
+  return order != Order::Kind::end;
 }
 
 /// Orphans become the launcher's children, and are reaped here as well.
-std::optional<int> TaskRunner::reap(pid_t task) {
+std::optional<TaskRunner::Ending> TaskRunner::reap(pid_t task) {
   signalfd_siginfo signal{};
   checked(::read(child_signals_.get(), &signal, sizeof signal), "cannot watch a task");
   int status = 0;
-  for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
-    if (child == task) return status;
+  rusage usage{};
+  for (pid_t child = 0; (child = ::wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
+    if (child == task) return Ending{status, usage.ru_maxrss * limits::kibibyte};
   }
   return std::nullopt;
 }

@@ -12,14 +12,23 @@ namespace p2hp::worker {
 /// Runs tasks one after another, in a launcher that has shut itself in and blocks SIGCHLD.
 class TaskRunner {
  public:
-  TaskRunner(const SandboxOptions& options, Enclosure enclosure, const LauncherChannel& channel);
+  TaskRunner(const SandboxOptions& options, Enclosure enclosure, LauncherChannel& channel);
   /// Ends the processes of a task that `run` abandoned.
   ~TaskRunner();
 
   /// Returns when the task's processes and files are gone. Throws if the worker hangs up first.
   TaskReport run(TaskRequest request, TaskDescriptors descriptors);
 
+  /// Removes the files of a task whose folder was kept.
+  void clear() { folders_.restore(); }
+
  private:
+  /// How a task's first process ended, or else why it must.
+  struct Ending {
+    std::optional<int> status;
+    std::uint64_t peak_memory_bytes = 0;
+    Failure failure;
+  };
   /// Why a child did not become the task.
   struct StartErrors {
     int setup = 0;
@@ -33,12 +42,15 @@ class TaskRunner {
   [[noreturn]] void become_task(TaskCommand& command, const TaskOutput& output,
                                 const Descriptor& socket) noexcept;
 
-  /// Returns the task's wait status, or nothing if it has printed too much.
-  std::optional<int> watch(pid_t task, TaskOutput& output);
-  std::optional<int> reap(pid_t task);
+  Ending watch(pid_t task, TaskOutput& output, TaskMeter& meter);
+  /// Carries out the worker's order, and says whether the task may go on.
+  bool obey();
+  std::optional<Ending> reap(pid_t task);
+  Failure judge(const Ending& ending, const TaskCommand& command, const TaskMeter& meter,
+                std::string_view error_tail) const;
 
   const SandboxOptions& options_;
-  const LauncherChannel& channel_;
+  LauncherChannel& channel_;
   Enclosure enclosure_;
   TaskFolders folders_;
   Descriptor child_signals_;

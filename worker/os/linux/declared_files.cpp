@@ -1,0 +1,150 @@
+#include "worker/os/linux/declared_files.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "fdtp/values/pattern.hpp"
+#include "fdtp/values/text.hpp"
+#include "worker/os/linux/folder_removal.hpp"
+
+namespace p2hp::worker {
+namespace {
+
+/// What a listing spends on a file beside its path.
+constexpr std::size_t entry_bytes = 64;
+
+/// The part of a pattern for the folders down to that depth; empty if it has no more than that.
+std::string leading_part(const std::string& pattern, std::size_t depth) {
+  std::size_t end = 0;
+  for (; depth > 0 && end != std::string::npos; --depth) end = pattern.find('/', end + 1);
+  return end == std::string::npos ? "" : pattern.substr(0, end);
+}
+
+class Search {
+ public:
+  Search(std::span<const std::string> patterns, const Stamps& inputs, bool settled)
+      : patterns_(patterns), inputs_(inputs), settled_(settled) {
+    for (const std::string& pattern : patterns) {
+      if (!has_wildcard(pattern)) owed_.emplace(as_path(pattern), "was not written");
+    }
+  }
+
+  void search(const Descriptor& folder, const std::string& prefix, std::size_t depth) {
+    for_each_entry(folder, [&](const char* name) {
+      struct stat status{};
+      if (!findings_.excess.empty()) return;
+      const std::string path = prefix + name;
+      const bool declared = is_declared(path);
+      if (!declared && !leads_to_declared(path, depth)) return;
+      if (::fstatat(folder.get(), name, &status, AT_SYMLINK_NOFOLLOW) != 0) return;
+      if (S_ISDIR(status.st_mode)) return descend(folder, name, path, depth);
+      if (declared) take(path, status);
+    });
+  }
+
+  Findings conclude() {
+    if (!owed_.empty()) {
+      findings_.missing = in_quotes(owed_.begin()->first) + " " + owed_.begin()->second;
+    }
+    return std::move(findings_);
+  }
+
+ private:
+  bool is_declared(const std::string& path) const {
+    return std::ranges::any_of(patterns_,
+                               [&](const std::string& pattern) { return matches(pattern, path); });
+  }
+
+  bool leads_to_declared(const std::string& path, std::size_t depth) const {
+    return std::ranges::any_of(patterns_, [&](const std::string& pattern) {
+      return matches(leading_part(pattern, depth), path);
+    });
+  }
+
+  void descend(const Descriptor& folder, const char* name, const std::string& path,
+               std::size_t depth) {
+    owed_.erase(path);
+    if (depth > deepest_declared_file) {
+      findings_.excess = "lie more than " + std::to_string(deepest_declared_file) + " folders deep";
+      return;
+    }
+    if (settled_)
+      checked(::fchmodat(folder.get(), name, S_IRWXU, 0), "cannot open a task's folder");
+    const Descriptor inner = try_subfolder(folder, name);
+    if (inner) return search(inner, path + "/", depth + 1);
+    if (settled_) throw os_error("cannot open a task's folder");
+  }
+
+  void take(const std::string& path, const struct stat& status) {
+    if (S_ISLNK(status.st_mode)) return pass_over(path, "is a link or an input, not a new file");
+    if (!S_ISREG(status.st_mode)) return pass_over(path, "is not a regular file");
+    const auto input = inputs_.find(path);
+    if (input != inputs_.end() && input->second == Stamp(status)) {
+      return pass_over(path, "is an input, not a new file");
+    }
+    owed_.erase(path);
+    findings_.files.emplace(path, status);
+    listing_bytes_ += path.size() + entry_bytes;
+    if (path.size() > limits::path_bytes) {
+      findings_.excess =
+          "have a path of more than " + std::to_string(limits::path_bytes) + " bytes";
+    } else if (findings_.files.size() > limits::files_per_task) {
+      findings_.excess = "are more than " + std::to_string(limits::files_per_task) + " files";
+    } else if (listing_bytes_ > limits::task_listing_bytes) {
+      findings_.excess = "have more than " +
+                         std::to_string(limits::task_listing_bytes / limits::mebibyte) +
+                         " MiB of names";
+    }
+  }
+
+  void pass_over(const std::string& path, const char* why) {
+    if (const auto owed = owed_.find(path); owed != owed_.end()) owed->second = why;
+  }
+
+  std::span<const std::string> patterns_;
+  const Stamps& inputs_;
+  bool settled_;
+  std::map<std::string, const char*> owed_;  ///< With why each has not been found.
+  std::size_t listing_bytes_ = 0;
+  Findings findings_;
+};
+
+}  // namespace
+
+Stamp::Stamp(const struct stat& status)
+    : inode(status.st_ino),
+      size(status.st_size),
+      modified(
+          std::chrono::seconds(std::clamp<std::int64_t>(status.st_mtim.tv_sec, 0, UINT32_MAX)) +
+          std::chrono::nanoseconds(status.st_mtim.tv_nsec)),
+      executable((status.st_mode & S_IXUSR) != 0) {}
+
+Findings find_declared(const Descriptor& folder, std::span<const std::string> patterns,
+                       const Stamps& inputs, bool settled) {
+  Search search(patterns, inputs, settled);
+  if (settled) checked(::fchmod(folder.get(), S_IRWXU), "cannot open a task's folder");
+  try {
+    search.search(folder, "", 1);
+  } catch (const Error&) {
+    if (settled) throw;
+    return {};  // a running task may close or remove a folder at any moment
+  }
+  return search.conclude();
+}
+
+Descriptor open_found(const Descriptor& folder, const std::string& path, const Stamp& stamp) {
+  Descriptor parent = try_subfolder(folder, ".");
+  for (const fs::path& name : fs::path(path).parent_path()) {
+    parent = try_subfolder(parent, name.c_str());
+  }
+  Descriptor file(::openat(parent.get(), fs::path(path).filename().c_str(),
+                           O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  struct stat status{};
+  if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || Stamp(status) != stamp) {
+    return {};
+  }
+  return file;
+}
+
+}  // namespace p2hp::worker

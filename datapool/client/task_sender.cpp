@@ -164,7 +164,7 @@ void TaskSender::run(const std::stop_token& stop) {
 void TaskSender::send(Batch batch, const std::stop_token& stop) {
   std::vector<transfer::Outgoing> files;
   for (const auto& [blob, bytes] : batch.uploads) files.push_back({blob, std::string_view(bytes)});
-  if (!files.empty()) session_.put_files(files);
+  if (!files.empty()) session_.put_files(files, stop);
   batch.request.set_job(number(job_));
   std::future<wire::Message> answer = session_.ask(wire::DATAPOOL, wrap(std::move(batch.request)));
   while (answer.wait_for(100ms) != std::future_status::ready) {

@@ -2,17 +2,12 @@
 
 #include <p2hp/com_lib.hpp>
 #include <p2hp/error.hpp>
+#include <p2hp/job_options.hpp>
+#include <p2hp/result.hpp>
 
-#include <cstdint>
-#include <filesystem>
 #include <iostream>
 #include <iterator>
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 /// The CMake package sets this to the `p2hp` program that was installed with the SDK.
 #ifndef P2HP_INSTALLED_PROGRAM
@@ -21,29 +16,38 @@
 
 namespace p2hp {
 
-struct JobOptions {
-  /// Shown by `p2hp jobs`. The default is the program's name.
-  std::string name{};
-  /// The subtask program: one that calls `p2hp::serve`. It is shipped with the job.
-  std::filesystem::path program{};
-  std::vector<std::string> arguments{};
-  /// Data by name that every subtask can read with `Subtask::shared`. A PC fetches it once.
-  std::map<std::string, std::string> shared{};
-  /// How often a subtask that fails is tried again. A lost PC costs no retry.
-  unsigned retries = 2;
+/// A job as the pool has it at one moment.
+struct JobStatus {
+  enum class State {
+    open,      ///< It takes more subtasks.
+    closed,    ///< It takes no more, and some have no result yet.
+    finished,  ///< It is closed, and each subtask has a result.
+    stopped,   ///< It has the results that `JobOptions::stop_after` asked for.
+    expired,   ///< Its hard deadline has passed.
+    cancelled,
+  };
+
+  State state = State::open;
+  std::uint64_t subtasks = 0;
+  std::uint64_t succeeded = 0;
+  std::uint64_t failed = 0;
 };
 
-/// The one recorded outcome of a subtask.
-struct Result {
-  std::uint64_t index = 0;  ///< Counted from 0 in the order of `Job::submit`.
-  std::string output;
-  std::string error;  ///< Why its last try failed; empty if it succeeded.
-
-  bool ok() const { return error.empty(); }
+/// How a job is likely to go on, with the subtasks that it has so far.
+struct Forecast {
+  /// Until they all have a result. Empty while there is nothing to go by.
+  std::optional<Seconds> remaining{};
+  /// No subtask has finished or told its progress, so `remaining` is only a lower bound.
+  bool at_least = false;
+  /// Says so if the job has missed its deadline, or is clearly going to; otherwise empty.
+  std::string deadline_warning{};
+  /// If no PC that is online can run the job, what they lack; otherwise empty.
+  std::string unmet_needs{};
 };
 
-/// A main task's handle on its job. One thread may submit while another reads results.
-/// Calls wait through an outage of the pool, and throw `Error` for what waiting cannot mend.
+/// A main task's handle on its job. One thread may submit while another reads results, and any may
+/// cancel. Calls wait through an outage of the pool, and throw `Error` for what waiting cannot
+/// mend.
 class Job {
  public:
   class Results;
@@ -58,27 +62,54 @@ class Job {
   /// The number that `p2hp jobs` shows.
   std::uint64_t id() const;
 
-  /// How many subtasks it has, which is the index of the next.
+  /// How many subtasks were submitted, which is the index of the next.
   std::uint64_t size() const;
 
-  /// How many results have been read. `Pool::attach` can go on from there.
+  /// How far the results have been read. `Pool::attach` can go on from there.
   std::uint64_t position() const;
 
   /// Adds a subtask and returns its index. Subtasks are sent in batches in the background; this
-  /// waits only while too many are unsent, and never for results to be read.
-  std::uint64_t submit(std::string_view input);
+  /// waits while the workpile is full, and never for results to be read. Empty once the job has
+  /// been ended by `stop_after`, its hard deadline or `cancel()`.
+  std::optional<std::uint64_t> submit(std::string_view input, const SubtaskOptions& options = {});
+
+  /// Applies for so many more subtasks without an input, which know only their index, and returns
+  /// the first index, or nothing as `submit` does. Any count costs the same, and it never waits.
+  std::optional<std::uint64_t> apply(std::uint64_t count);
 
   /// Says that no more subtasks will come, and returns once all are durable in the Datapool.
   void close();
 
-  /// Ends the subtasks that have no result yet. The results that it has can still be read.
-  void cancel();
-
-  /// Waits for one more result, in the order they finish. Empty once a closed job has no more.
+  /// Waits for one more result. Empty once the job has ended and has no more.
   std::optional<Result> next();
+
+  /// The same, but also empty if none has come within the time.
+  std::optional<Result> next(Seconds longest);
+
+  /// Whether `next` has found that no more results will come.
+  bool done() const;
 
   /// The same results as `next()` gives, for a `for` loop.
   Results results();
+
+  /// Each asks the pool. Forecasts get better if they are asked for every few seconds.
+  JobStatus status() const;
+  Forecast forecast() const;
+
+  /// Ends the subtasks that have no result yet. The results that it has can still be read.
+  void cancel();
+
+  /// Gives the subtasks that failed, expired or were cancelled another round, and returns how many.
+  /// `next` then delivers their new results. No other thread may be submitting or reading.
+  std::uint64_t retry();
+
+  /// Cancels the job and has the pool forget it, with its results and files.
+  void remove();
+
+  /// Writes a JobFile with the subtasks so far, which `p2hp submit` runs to the same results, and
+  /// beside it the files that it names. Throws for what a JobFile cannot say, and rather than
+  /// replace one of those files that has other content.
+  void write_job_file(const std::filesystem::path& path) const;
 
  private:
   std::unique_ptr<State> state_;
@@ -128,13 +159,16 @@ class Pool {
   /// How many subtasks the workers that are online can run at once. May be 0.
   unsigned slots() const;
 
+  /// Keeps a subtask program in the Datapool, and returns its id for `JobOptions::program_id`.
+  std::string publish(const std::filesystem::path& program);
+
   /// Puts the program and the shared data in the Datapool, and opens a job without subtasks.
   Job open_job(const JobOptions& options);
 
-  /// Takes up a job again, after its main task has ended or was killed. Results come in the same
-  /// order every time, and the first `position` of them are passed over. On a private pool a job
-  /// does not outlive its main task.
-  Job attach(std::uint64_t job_id, std::uint64_t position = 0);
+  /// Takes up a job again, after its main task has ended or was killed. Reading goes on from a
+  /// `Job::position` that was reached in the same order. `workpile` is as in `JobOptions`.
+  Job attach(std::uint64_t job_id, std::uint64_t position = 0, Order order = Order::as_finished,
+             std::uint64_t workpile = 0);
 
   /// The user's named data.
   Datapool data() const { return Datapool(session_); }

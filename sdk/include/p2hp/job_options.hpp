@@ -1,0 +1,91 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace p2hp {
+
+/// Any `std::chrono` duration converts to it.
+using Seconds = std::chrono::duration<double>;
+
+struct Deadline {
+  /// Counted from the call that opens the job or submits the subtask. No PC's date takes part.
+  Seconds in{};
+  bool hard = false;
+};
+
+/// The work goes before less urgent work, and is still done if it is late.
+inline Deadline soft_deadline(Seconds in) {
+  return {in, false};
+}
+
+/// The same, but what has no result by then expires.
+inline Deadline hard_deadline(Seconds in) {
+  return {in, true};
+}
+
+/// Files and folders on this PC, by the names that `Subtask::file` finds them under.
+using InputFiles = std::map<std::string, std::filesystem::path>;
+
+/// In which order a job's results are read.
+enum class Order { as_finished, by_index };
+
+/// A zero or empty member stands for "not said".
+struct JobOptions {
+  /// Shown by `p2hp jobs`. The default is the program's name.
+  std::string name{};
+  /// The subtask program: one that calls `p2hp::serve`. It is shipped with the job.
+  std::filesystem::path program{};
+  /// In place of `program`: what `p2hp program publish` or `Pool::publish` gave.
+  std::string program_id{};
+  std::vector<std::string> arguments{};
+  /// Data by name that every subtask can read with `Subtask::shared`. A PC fetches it once.
+  std::map<std::string, std::string> shared{};
+  /// For every subtask. A PC fetches them once.
+  InputFiles files{};
+  std::map<std::string, std::string> environment{};
+  /// How often a subtask that fails is tried again. A lost PC costs no retry.
+  unsigned retries = 2;
+
+  /// What one subtask takes. It is ended if it uses more memory, disk or time.
+  unsigned cores = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t disk_bytes = 0;
+  Seconds time{};
+  /// Programs on the PATH, or features of the CPU such as "avx2", that a PC must have.
+  std::vector<std::string> needs{};
+  /// Tags that a PC's owner must have set.
+  std::vector<std::string> tags{};
+
+  /// Among this user's jobs; the higher goes first.
+  int priority = 0;
+  /// A hard one ends the job.
+  std::optional<Deadline> deadline{};
+
+  /// The named data that subtasks may get and put: names, or beginnings of names that end in "/".
+  std::vector<std::string> may_get{};
+  std::vector<std::string> may_put{};
+
+  /// The job ends with exactly so many successful results.
+  std::uint64_t stop_after = 0;
+  Order order = Order::as_finished;
+  /// `Job::submit` waits while so many subtasks are unfinished. The default is 250,000, or fewer
+  /// if their inputs are large.
+  std::uint64_t workpile = 0;
+  /// The job outlives its main task on the private pool too.
+  bool detached = false;
+};
+
+struct SubtaskOptions {
+  /// For this subtask alone. They may be changed or removed once `Job::submit` has returned.
+  InputFiles files{};
+  /// Its job's holds as well.
+  std::optional<Deadline> deadline{};
+};
+
+}  // namespace p2hp

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <p2hp/main_api.hpp>
+
+#include "sdk/main/result_stream.hpp"
+#include "sdk/main/workpile.hpp"
+
+namespace p2hp {
+
+struct Job::State {
+  /// Of the options, those count that the pool does not keep.
+  State(std::shared_ptr<datapool::Session> pool, const wire::JobStatus& job,
+        const JobOptions& options, std::uint64_t position)
+      : session(std::move(pool)),
+        id{job.id()},
+        deadline(options.deadline),
+        workpile(*session, job, options.workpile),
+        results(session, job, workpile, options.order, position) {}
+
+  std::shared_ptr<datapool::Session> session;
+  JobId id;
+  std::optional<Deadline> deadline;
+  sdk::Workpile workpile;
+  sdk::ResultStream results;
+  std::mutex pace_mutex;
+  datapool::Pace pace;
+  std::atomic<bool> is_removed = false;
+};
+
+}  // namespace p2hp

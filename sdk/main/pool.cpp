@@ -1,0 +1,57 @@
+#include "datapool/client/job_calls.hpp"
+#include "fdtp/slot/protocol.hpp"
+#include "sdk/main/job_state.hpp"
+#include "sdk/main/options.hpp"
+#include "sdk/main/programs.hpp"
+
+namespace p2hp {
+
+namespace job_calls = datapool::job_calls;
+
+Pool Pool::connect(const fs::path& p2hp_program) {
+  auto session = std::make_shared<datapool::Session>(
+      Home::from_environment(), datapool::Session::Options{.p2hp_program = p2hp_program});
+  session->call<wire::Directory>(wire::DATAPOOL, wire::Locate());
+  return Pool(std::move(session));
+}
+
+unsigned Pool::slots() const {
+  return session_->call<wire::Capacity>(wire::MONITOR, wire::GetCapacity()).slots();
+}
+
+std::string Pool::publish(const fs::path& program) {
+  return sdk::programs::publish(*session_, sdk::programs::pack(program));
+}
+
+Job Pool::open_job(const JobOptions& options) {
+  if (options.program.empty() == options.program_id.empty()) {
+    throw Error(ErrorCode::invalid, "a job needs either a `program` or a `program_id`");
+  }
+  wire::JobSpec spec = sdk::spec_of(options);
+  if (options.deadline) {
+    *spec.mutable_deadline() =
+        sdk::deadline_of(*options.deadline, session_->clock().reading_at(Clock::now()));
+  }
+
+  const bool published = options.program.empty();
+  if (published) *spec.add_files() = sdk::programs::find(*session_, options.program_id);
+  datapool::Shipment files =
+      published ? datapool::Shipment() : sdk::programs::pack(options.program);
+  const std::string program = (published ? spec.files() : files.files())[0].path();
+  spec.set_command(0, "./" + program);
+  if (options.name.empty()) spec.set_name(program);
+  for (const auto& [name, bytes] : options.shared) files.add_bytes(bytes, slot::shared_file(name));
+  sdk::add_files(options.files, files);
+
+  const wire::JobStatus job = job_calls::submit(*session_, std::move(spec), files);
+  return Job(std::make_unique<Job::State>(session_, job, options, 0));
+}
+
+Job Pool::attach(std::uint64_t job_id, std::uint64_t position, Order order,
+                 std::uint64_t workpile) {
+  const wire::JobStatus job = job_calls::status(*session_, JobId{job_id});
+  const JobOptions options{.order = order, .workpile = workpile};
+  return Job(std::make_unique<Job::State>(session_, job, options, position));
+}
+
+}  // namespace p2hp

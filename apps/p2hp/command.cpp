@@ -24,7 +24,9 @@ Words rest_of(const CLI::App& p2hp, const std::optional<Words>& after_dashes) {
   if (rest.empty()) return after_dashes.value_or(rest);
   if (rest[0].starts_with('-')) throw misuse(p2hp, "unknown option " + in_quotes(rest[0]));
   if (!after_dashes) return rest;
-  throw misuse(p2hp, in_quotes(rest[0]) + " stands before \"--\" and is no option");
+  throw misuse(p2hp, in_quotes(rest[0]) +
+                         " stands before \"--\" and is no option; if the shell expanded a pattern, "
+                         "put it in quotes");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 
+#include "apps/p2hp/output/harmless.hpp"
 #include "apps/p2hp/usage.hpp"
 #include "fdtp/posix/descriptor.hpp"
 #include "worker/os/sandbox.hpp"
@@ -27,7 +28,7 @@ int main(int argc, char** argv) {
     p2hp::checked(std::fflush(stdout), "cannot write to standard output");
     return status;
   } catch (const std::exception& failure) {
-    fmt::print(stderr, "error: {}\n", failure.what());
+    fmt::print(stderr, "error: {}\n", p2hp::cli::harmless(failure.what()));
     const auto* error = dynamic_cast<const p2hp::Error*>(&failure);
     return error != nullptr ? error->exit_status() : 1;
   }

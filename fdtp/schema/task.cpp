@@ -133,7 +133,12 @@ std::vector<std::string> Placeholders::in_words(const Texts& words) const {
 
 std::vector<std::string> Placeholders::in_patterns(const Texts& patterns) const {
   std::vector<std::string> filled;
-  for (const std::string& pattern : patterns) filled.push_back(fill(pattern, true));
+  for (const std::string& pattern : patterns) {
+    std::string& path = filled.emplace_back(fill(pattern, true));
+    // A file whose name starts with a dash is given as "./-name".
+    for (std::size_t at = 0; (at = ("/" + path).find("/./")) != std::string::npos;)
+      path.erase(at, 2);
+  }
   return filled;
 }
 

@@ -70,16 +70,18 @@ wire::Listing get(Books& books, const Peer& user, const std::string& name) {
               "the Datapool has nothing named " + in_quotes(name) + "; see `p2hp data ls`");
 }
 
-wire::Blob look_up(Books& books, const references::Account& workers, const std::string& name) {
+wire::Blob look_up(Books& books, const references::Account& account, JobId job,
+                   const std::string& name) {
   check_data_name(name);
-  if (!workers.job || !allows(JobBook::find(books, *workers.job)->outline().may_get(), name)) {
+  std::optional<JobBook> asker = JobBook::find(books, job);
+  if (!asker || !allows(asker->outline().may_get(), name)) {
     throw Error(ErrorCode::denied, "this job may not get " + in_quotes(name));
   }
-  const wire::Listing listing = get(books, {wire::USER, workers.owner}, name);
+  const wire::Listing listing = get(books, {wire::USER, account.owner}, name);
   if (!is_single_file(listing.files())) {
     throw Error(ErrorCode::invalid, in_quotes(name) + " is a folder; give it to the job as files");
   }
-  references::lend(books, workers, from_wire(listing.files(0).blob()).digest);
+  if (account.job) references::lend(books, account, from_wire(listing.files(0).blob()).digest);
   return listing.files(0).blob();
 }
 

@@ -11,8 +11,9 @@ void put(Books& books, const Peer& user, const wire::PutName& request);
 void put_for_task(Books& books, const std::string& owner, const wire::File& file);
 
 wire::Listing get(Books& books, const Peer& user, const std::string& name);
-/// For a job's worker: the file that a name holds, which the worker may then read.
-wire::Blob look_up(Books& books, const references::Account& workers, const std::string& name);
+/// For a subtask of the job: the file that a name holds, which the account may then read.
+wire::Blob look_up(Books& books, const references::Account& account, JobId job,
+                   const std::string& name);
 
 void remove(Books& books, const Peer& user, const wire::RemoveName& request);
 wire::NameList list(Books& books, const Peer& user, const std::string& after);

@@ -97,7 +97,7 @@ wire::SynAck authorise_transfer(Books& books, const Peer& member, const wire::Sy
   const references::Account account = jobs::account_for(books, member, syn);
   if (syn.put() || syn.name().empty()) return references::authorise(books, account, syn);
   wire::SynAck agreement;
-  *agreement.mutable_named() = names::look_up(books, account, syn.name());
+  *agreement.mutable_named() = names::look_up(books, account, JobId{syn.job()}, syn.name());
   return agreement;
 }
 

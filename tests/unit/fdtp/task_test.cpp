@@ -33,6 +33,9 @@ TEST_CASE("placeholders are replaced once, and other braces stay") {
   spec.add_parameters("rate");
   CHECK(Placeholders(spec, task).in_words(spec.command()) ==
         Words{"in/{rate}.tar.gz", "{rate}.tar.png", "-r{}{}", "{print $1}", "{in/{rate}.tar.gz}"});
+  task.set_input("./-a*");
+  spec.add_outputs("out/{}.*");
+  CHECK(Placeholders(spec, task).in_patterns(spec.outputs()) == Words{"out/-a\\*.*"});
 }
 
 TEST_CASE("any text made a pattern matches only itself") {

@@ -1,6 +1,8 @@
 #include "datapool/client/shipment.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -17,6 +19,17 @@ Error unreadable(const fs::path& path, const std::string& why) {
 
 }  // namespace
 
+std::vector<std::string> names_in(const fs::path& folder) {
+  std::error_code error;
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    names.push_back(entry.path().filename());
+  }
+  if (error) throw unreadable(folder, error.message());
+  std::ranges::sort(names);
+  return names;
+}
+
 void Shipment::add(const fs::path& source, const std::string& as) {
   std::error_code error;
   const fs::file_status status = fs::status(source, error);
@@ -24,11 +37,39 @@ void Shipment::add(const fs::path& source, const std::string& as) {
   if (fs::is_directory(status)) return add_folder(source, as);
   if (!fs::is_regular_file(status)) throw unreadable(source, "it is neither a file nor a folder");
   const bool executable = (status.permissions() & fs::perms::owner_exec) != fs::perms::none;
-  add_file({Blob::of_file(source), source}, as, executable);
+  add_file({blob_of(source), source}, as, executable);
 }
 
 void Shipment::add_bytes(std::string_view bytes, const std::string& as) {
   add_file({Blob::of(bytes), bytes}, as, false);
+}
+
+void Shipment::add_empty_folder(const std::string& as) {
+  const wire::File* earlier = find(as);
+  if (earlier != nullptr && earlier->kind() == wire::File::FOLDER) return;
+  add_entry(as)->set_kind(wire::File::FOLDER);
+}
+
+void Shipment::add_link(const std::string& target, const std::string& as) {
+  wire::File& link = *add_entry(as);
+  link.set_kind(wire::File::LINK);
+  link.set_target(target);
+}
+
+const wire::File* Shipment::find(const std::string& path) const {
+  const auto found = paths_.find(path);
+  return found == paths_.end() ? nullptr : &files_[found->second];
+}
+
+Blob Shipment::blob_of(const fs::path& source) {
+  struct stat status{};
+  if (::access(source.c_str(), R_OK) != 0 || ::stat(source.c_str(), &status) != 0) {
+    throw unreadable(source, std::generic_category().message(errno));
+  }
+  if (known_ == nullptr) return Blob::of_file(source);
+  const std::pair identity(status.st_dev, status.st_ino);
+  if (const auto known = known_->find(identity); known != known_->end()) return known->second;
+  return (*known_)[identity] = Blob::of_file(source);
 }
 
 void Shipment::add_folder(const fs::path& source, const std::string& as) {
@@ -36,25 +77,15 @@ void Shipment::add_folder(const fs::path& source, const std::string& as) {
   if (std::ranges::find(folders_above_, real) != folders_above_.end()) {
     throw unreadable(source, "it is a link to a folder that holds it");
   }
-  const auto earlier = paths_.find(as);
-  const bool listed =
-      earlier != paths_.end() && files_[earlier->second].kind() == wire::File::FOLDER;
-  if (!as.empty() && !listed) add_entry(as)->set_kind(wire::File::FOLDER);
-
-  std::error_code error;
-  std::vector<std::string> names;
-  for (const auto& entry : fs::directory_iterator(source, error))
-    names.push_back(entry.path().filename());
-  if (error) throw unreadable(source, error.message());
-  std::ranges::sort(names);
+  if (!as.empty()) add_empty_folder(as);
   folders_above_.push_back(real);
-  for (const std::string& name : names) add(source / name, fs::path(as) / name);
+  for (const std::string& name : names_in(source)) add(source / name, fs::path(as) / name);
   folders_above_.pop_back();
 }
 
 void Shipment::add_file(transfer::Outgoing content, const std::string& as, bool executable) {
-  if (const auto earlier = paths_.find(as); earlier != paths_.end()) {
-    if (files_[earlier->second].blob().digest() == content.blob.digest.bytes()) return;
+  if (const wire::File* earlier = find(as)) {
+    if (earlier->blob().digest() == content.blob.digest.bytes()) return;
     throw Error(ErrorCode::invalid, "two different inputs would both be named " + in_quotes(as));
   }
   wire::File& file = *add_entry(as);

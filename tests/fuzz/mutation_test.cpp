@@ -121,6 +121,36 @@ TEST_CASE("arrays") {
        {"-9223372036854775808", "-", "9223372036854775807", ":", "18446744073709551615"}});
 }
 
+TEST_CASE("sweeps") {
+  run(fuzz_sweep, 10'000,
+      {{"rate", "=", "0.1", ",", "01", "-", "12", ":", "5", ",", "a\\,b", ",", " ", "1..3"},
+       {"n=", "-9223372036854775808", "-", "9223372036854775807", ":", "18446744073709551615"}});
+}
+
+TEST_CASE("deadlines") {
+  run(fuzz_deadline, 10'000,
+      {{"2027", "-", "03", "-", "28", "T", "02", ":", "30", ":", "59", ".5", "+", "01:00"},
+       {"24", ":", "00", " ", "Z"},
+       {"1", "h", "30", "m"}});
+}
+
+TEST_CASE("text") {
+  run(fuzz_text, 10'000,
+      {{"\xef\xbb\xbf", "one", "\r", "\n", "é", "\n", "\r"},
+       {"\xff\xfe", "a\0"s, "\r\0"s, "\n\0"s, "\x3d\xd8", "\x01\xde"},
+       {"\xfe\xff", "\0a"s, "\0\n"s}});
+}
+
+TEST_CASE("JobFiles with steps and tables") {
+  run(fuzz_job_file, 20'000,
+      {{"command = ['{}', '{n}']\n", "sweep", "=", "{", "'é'", "=", "[", "0.10", ",", "1_0", ",",
+        "true", "]", ",", "n = '1-3'", "}\n", "by = 07:00:00\n", "hard = true\n"},
+       {"command = ['a']\n", "[[step]]\n", "name = 'a'\n", "output = 'out/'\n", "[[step]]\n",
+        "each_from = 'a'\n", "[[step]]\n", "input_from = ['a']\n", "[step.env]\n", "A = -1e3\n"},
+       {"command = ['a']\n", "subtasks = 5\n", "may_put = 'a/'\n", "split_fasta = 'q:1'\n",
+        "memory = '1G'\n", "checkpoint = './s'\n", "priority = -3\n"}});
+}
+
 TEST_CASE("JobFiles") {
   run(fuzz_job_file, 30'000,
       {{"command", " = ", "[", "\"", "a\\n", "\"", ",", "'", "{}", "'", "]", "\r\n", "retries", "=",

@@ -9,7 +9,9 @@
 #include "fdtp/values/address.hpp"
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/text.hpp"
-#include "monitor/job_file.hpp"
+#include "monitor/job_file/due.hpp"
+#include "monitor/job_file/settings.hpp"
+#include "monitor/job_file/text_reader.hpp"
 #include "tests/unit/fdtp/loopback.hpp"
 
 namespace p2hp::fuzz {
@@ -42,6 +44,20 @@ std::vector<std::string> bodies_in(std::string_view stream, std::size_t piece) {
     return true;
   });
   return bodies;
+}
+
+std::optional<std::vector<std::string>> lines_in(std::string_view text, std::size_t piece) {
+  const auto next_piece = [&](std::span<char> buffer) {
+    const std::size_t size = text.copy(buffer.data(), std::min(piece, buffer.size()));
+    text.remove_prefix(size);
+    return size;
+  };
+  monitor::TextReader reader(next_piece, "list");
+  return attempt([&] {
+    std::vector<std::string> lines;
+    while (const auto line = reader.next_line(100)) lines.push_back(*line);
+    return lines;
+  });
 }
 
 /// Takes any file, and gives out one.
@@ -141,9 +157,44 @@ void fuzz_array(std::string_view input) {
   }
 }
 
+void fuzz_sweep(std::string_view input) {
+  const auto sweep = attempt([&] { return monitor::Sweep::parse(input); });
+  if (!sweep) return;
+  expect(sweep->size() > 0 && sweep->size() <= limits::listed_tasks, "a sweep has values");
+  for (const std::uint64_t place : {std::uint64_t(0), sweep->size() / 2, sweep->size() - 1}) {
+    expect(sweep->at(place).size() <= sweep->longest(), "no value is longer than the longest");
+  }
+}
+
+void fuzz_deadline(std::string_view input) {
+  const std::chrono::system_clock::time_point now(1'800'000'000s);
+  const auto left = attempt([&] { return monitor::time_until(input, now); });
+  if (!left) return;
+  expect(left->count() > 0 && std::uint64_t(left->count()) <= limits::longest_millis,
+         "a deadline is ahead, and within the limit");
+}
+
+void fuzz_text(std::string_view input) {
+  const auto lines = lines_in(input, input.size());
+  expect(lines == lines_in(input, 1), "lines do not depend on how the text is cut");
+  for (const std::string& line : lines.value_or(std::vector<std::string>())) {
+    expect(line.find_first_of("\r\n\0", 0, 3) == line.npos, "a line is one line of text");
+  }
+}
+
 void fuzz_job_file(std::string_view input) {
   const auto job = attempt([&] { return monitor::parse_job_file(input, "job.toml"); });
-  if (job) expect(!job->command.empty() && job->retries <= limits::retries, "a job can be run");
+  if (!job) return;
+  expect(!job->steps.empty() && job->steps.size() <= limits::steps, "a job has steps");
+  for (std::size_t place = 0; place < job->steps.size(); ++place) {
+    wire::JobSpec spec = job->steps[place].spec;
+    spec.set_previous(place);
+    for (const wire::Feed& feed : spec.feeds()) expect(feed.job() < place, "feeds come first");
+    check_job_spec(spec);
+    for (const std::string& doubt : monitor::doubts_about(job->steps[place])) {
+      expect(printable(doubt) == doubt, "a doubt is safe to show");
+    }
+  }
 }
 
 void fuzz_data_server(std::string_view input) {

@@ -12,6 +12,9 @@ void fuzz_token(std::string_view input);
 void fuzz_ranges(std::string_view input);
 void fuzz_address(std::string_view input);
 void fuzz_array(std::string_view input);
+void fuzz_sweep(std::string_view input);
+void fuzz_deadline(std::string_view input);
+void fuzz_text(std::string_view input);
 void fuzz_job_file(std::string_view input);
 
 /// The input is all that a client writes, and must fit in a socket's buffer.

@@ -1,8 +1,13 @@
-#include "monitor/job_file.hpp"
+#include "monitor/job_file/job_file.hpp"
 
 #include <catch2/catch.hpp>
 
+#include <random>
+
 #include "fdtp/values/limits.hpp"
+#include "monitor/job_file/due.hpp"
+#include "monitor/job_file/settings.hpp"
+#include "monitor/job_file/text_reader.hpp"
 #include "tests/fixtures/process.hpp"
 #include "tests/unit/fdtp/outcome.hpp"
 
@@ -26,6 +31,37 @@ Numbers numbers_in(const Array& array) {
 std::string verdict_on(const std::string& text) {
   return outcome_of([&] { parse_job_file(text, "job.toml"); });
 }
+
+Step step_of(const std::string& text) {
+  return parse_job_file(text, "job.toml").steps.at(0);
+}
+
+Texts list(const p2hp::Texts& texts) {
+  return {texts.begin(), texts.end()};
+}
+
+Texts values_of(const Sweep& sweep) {
+  Texts values;
+  for (std::uint64_t place = 0; place < sweep.size(); ++place) values.push_back(sweep.at(place));
+  return values;
+}
+
+Texts lines_of(const std::string& text) {
+  Texts lines;
+  TextReader reader(text, "list");
+  while (const auto line = reader.next_line(200'000)) lines.push_back(*line);
+  return lines;
+}
+
+Date utc(std::chrono::year_month_day day, std::chrono::seconds time) {
+  return std::chrono::sys_days(day) + time;
+}
+
+/// Clocks go forward on 2027-03-28 and back on 2027-10-31, both at 01:00 UTC.
+struct InBerlin {
+  InBerlin() { ::setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1); }
+  ~InBerlin() { ::unsetenv("TZ"); }
+};
 
 std::string repeated(const std::string& text, int times) {
   std::string all;
@@ -57,53 +93,333 @@ TEST_CASE("a wrong array is refused with the cause") {
   CHECK_THAT(verdict("-9223372036854775808-9223372036854775807"), Contains("at most"));
 }
 
+TEST_CASE("a sweep is words and ranges between commas") {
+  CHECK(values_of(Sweep::parse("n=0.10, 1e-3 ,007,a b")) == Texts{"0.10", "1e-3", "007", "a b"});
+  CHECK(values_of(Sweep::parse("n=x,-2-1,0-10:5")) ==
+        Texts{"x", "-2", "-1", "0", "1", "0", "5", "10"});
+  CHECK(values_of(Sweep::parse("n=08-10")) == Texts{"08", "09", "10"});
+  CHECK(values_of(Sweep::parse(R"(n=a\,b,1\-3,,-v,2027-03-01,k=v)")) ==
+        Texts{"a,b", "1-3", "", "-v", "2027-03-01", "k=v"});
+  CHECK(Sweep::parse("n=1-100000000").at(99'999'999) == "100000000");
+}
+
+TEST_CASE("a wrong sweep is refused with the cause") {
+  const auto [text, complaint] = GENERATE(table<std::string, std::string>({
+      {"n", "is not a sweep such as"},
+      {"n=", "is not a sweep such as"},
+      {"=1", "is not a parameter's name"},
+      {"a b=1", "is not a parameter's name"},
+      {"stem=1", "has a meaning already"},
+      {"n=9-1", "ends before it starts"},
+      {"n=1..9", "write one as 1-10"},
+      {"n=0-100000000", "at most 100000000 tasks"},
+  }));
+  CHECK_THAT(outcome_of([text = text] { Sweep::parse(text); }), Contains(complaint));
+}
+
+TEST_CASE_METHOD(InBerlin, "a deadline is a length of time, a time of day or a date") {
+  const Date noon = utc(2027y / 1 / 15, 11h);
+  CHECK(time_until("1h30m", noon) == 90min);
+  CHECK(time_until("12:00:01", noon) == 1s);
+  CHECK(time_until("12:00", noon) == 24h);
+  CHECK(time_until("7:00", noon) == 19h);
+  CHECK(time_until("24:00", noon) == 12h);
+  CHECK(time_until("2027-01-15", noon) == 12h);
+  CHECK(time_until("2027-01-16 07:00", noon) == 19h);
+  CHECK(time_until("2027-01-16T07:00:00.5Z", noon) == 20h);
+  CHECK(time_until("2027-01-16T07:00:00-05:30", noon) == 25h + 30min);
+  CHECK(time_until("2027-07-15 12:00", noon) == 181 * 24h - 1h);
+
+  const auto verdict = [&](const char* text) {
+    return outcome_of([&] { time_until(text, noon); });
+  };
+  CHECK_THAT(verdict("2027-01-15 12:00"), Contains("has passed"));
+  CHECK_THAT(verdict("2099-01-01"), Contains("more than ten years"));
+  for (const char* text : {"", "soon", "-2h", "7:60", "24:01", "7:00pm", "2027-02-29", "27-03-01",
+                           "01-03-2027", "2027-03-01 7"}) {
+    CAPTURE(text);
+    CHECK_THAT(verdict(text), Contains("is not a deadline such as"));
+  }
+}
+
+TEST_CASE_METHOD(InBerlin, "a time of day is right across daylight saving") {
+  CHECK(time_until("07:00", utc(2027y / 3 / 27, 21h)) == 8h);
+  CHECK(time_until("07:00", utc(2027y / 10 / 30, 20h)) == 10h);
+  CHECK(time_until("02:30", utc(2027y / 3 / 28, 0h)) == 90min);  // which the clocks skip
+  CHECK(time_until("02:30", utc(2027y / 10 / 31, 0h)) == 30min);
+  CHECK(time_until("02:30", utc(2027y / 10 / 31, 45min)) == 45min);  // for the second time
+
+  std::mt19937 random(Catch::rngSeed());
+  for (int round = 0; round < 2000; ++round) {
+    const Date now =
+        utc(round % 2 == 0 ? 2027y / 3 / 26 : 2027y / 10 / 29, 1s * (random() % 260'000));
+    const int hour = 3 + int(random() % 23);
+    CAPTURE(now.time_since_epoch().count(), hour);
+    const auto left = time_until(std::to_string(hour % 24) + ":15", now);
+    const std::time_t due = std::chrono::system_clock::to_time_t(now + left);
+    std::tm local{};
+    ::localtime_r(&due, &local);
+    REQUIRE((local.tm_hour == hour % 24 && local.tm_min == 15 && left > 0s && left <= 25h));
+  }
+}
+
+TEST_CASE("text has the same lines in every encoding, however long they are") {
+  std::mt19937 random(Catch::rngSeed());
+  const std::array<std::pair<std::string, std::u16string>, 4> letters = {
+      {{"a", u"a"}, {"é", u"é"}, {"ਊ", u"ਊ"}, {"😀", u"😀"}}};  // U+0A0A is two LFs' bytes
+  Texts lines;
+  std::string narrow;
+  std::u16string wide = u"\ufeff";
+  for (int line = 0; line < 40; ++line) {
+    lines.emplace_back();
+    for (std::size_t left = random() % (line % 10 == 0 ? 60'000 : 3); left > 0; --left) {
+      const auto& letter = letters[random() % letters.size()];
+      lines.back() += letter.first;
+      wide += letter.second;
+    }
+    narrow += lines.back() + "\r\n";
+    wide += u"\r\n";
+  }
+  std::string little;
+  std::string big;
+  for (const char16_t unit : wide) {
+    little += {char(unit), char(unit >> 8)};
+    big += {char(unit >> 8), char(unit)};
+  }
+  for (const std::string& text : {narrow, "\xef\xbb\xbf" + narrow, little, big}) {
+    CHECK((lines_of(text) == lines));
+  }
+  CHECK(lines_of("a\rb\n\xef\xbb\xbf"
+                 "c \xff") == Texts{"a", "b", "c \xff"});
+}
+
+TEST_CASE("what is not text is refused") {
+  using namespace std::string_literals;
+  const auto verdict = [](const std::string& text) { return outcome_of([&] { lines_of(text); }); };
+  CHECK_THAT(verdict("a\nb\0"s), StartsWith("invalid: list:2: this is not text"));
+  CHECK_THAT(verdict("\xff\xfe"
+                     "a"),
+             Contains("damaged UTF-16"));
+  CHECK_THAT(verdict("\x1f\x8b\x08"), Contains("gunzip"));
+  CHECK_THAT(verdict("\n" + std::string(200'001, 'x')), Contains("list:2: the line is longer"));
+}
+
 TEST_CASE("a JobFile means the same from any editor") {
   const std::string start = GENERATE("", "\xef\xbb\xbf", "\n \t\n");
   const std::string end = GENERATE("\n", "\r\n", " # it's é\r\n\r\n");
-  const JobFile job = parse_job_file(
-      start + "Name = \"carrés\"" + end + R"(COMMAND = ["sh", 'a\b', "{}"])" + end +
-          "array = \"1-3\"" + end + "input = [\"db/\", \"a b\"]" + end + "retries = 0",
-      "job.toml");
-  CHECK(job.name == "carrés");
-  CHECK(job.command == Texts{"sh", "a\\b", "{}"});
-  CHECK(numbers_in(job.array) == Numbers{1, 2, 3});
+  const Step job =
+      step_of(start + "Name = \"carrés\"" + end + R"(COMMAND = ["sh", 'a\b', "{}"])" + end +
+              "array = \"1-3\"" + end + "input = [\"db/\", \"a b\"]" + end + "retries = 0");
+  CHECK(job.spec.name() == "carrés");
+  CHECK(list(job.spec.command()) == Texts{"sh", "a\\b", "{}"});
+  CHECK(numbers_in(job.spec.array()) == Numbers{1, 2, 3});
   CHECK(job.inputs == Texts{"db/", "a b"});
-  CHECK(job.retries == 0);
+  CHECK(job.spec.retries() == 0);
 }
 
 TEST_CASE("a JobFile needs only a command, and one input needs no list") {
-  const JobFile job = parse_job_file("command = ['true']\ninput = 'db'", "job.toml");
-  CHECK(job.array.empty());
-  CHECK(job.retries == 2);
+  const Step job = step_of("command = ['/bin/true']\ninput = 'db'");
+  CHECK(job.spec.array().empty());
+  CHECK(job.spec.retries() == 2);
+  CHECK(job.spec.name() == "true");
   CHECK(job.inputs == Texts{"db"});
   CHECK_THAT(verdict_on(""), StartsWith("invalid: job.toml: a JobFile needs a command"));
+}
+
+TEST_CASE("each key reaches the job's description") {
+  const Step job = step_of(R"(command = ["true"]
+output = ["out/", "./a.txt", "x//*.png"]
+env = { B = "é", A = 1.50, C = true }
+cores = 2
+memory = "1.5G"
+disk = "2M"
+time = "90s"
+needs = ["blastp", "avx2"]
+tag = "lab"
+priority = -7
+by = "2h"
+hard = true
+checkpoint = "state/"
+checkpoint-every = "5m"
+stop_after = 3)");
+  CHECK(
+      job.spec.ShortDebugString() ==
+      R"(name: "true" command: "true" retries: 2 outputs: "out" outputs: "a.txt" )"
+      R"(outputs: "x/*.png" environment: "B=\303\251" environment: "A=1.50" environment: "C=true" )"
+      R"(needs { cores: 2 memory_bytes: 1610612736 disk_bytes: 2097152 time_millis: 90000 )"
+      R"(programs: "blastp" programs: "avx2" tags: "lab" } priority: -7 checkpoints: "state" )"
+      R"(checkpoint_millis: 300000 stop_after: 3)");
+  CHECK(job.hard);
+  CHECK(std::chrono::round<std::chrono::hours>(*job.due - Clock::now()) == 2h);
+}
+
+TEST_CASE("every key's example can be read") {
+  const Texts companions = {"", "by = '2h'\n", "checkpoint = 's'\n", "subtasks = 1\n"};
+  for (const Key& key : keys()) {
+    if (key.scope == Key::Scope::link || key.name == "command") continue;
+    const std::string line = std::string(key.name) + " = " +
+                             std::string(key.example.substr(0, key.example.find(" or ")));
+    CAPTURE(line);
+    CHECK(std::ranges::any_of(companions, [&](const std::string& companion) {
+      return !verdict_on("command = ['a']\n" + companion + line).starts_with("invalid");
+    }));
+  }
+}
+
+TEST_CASE("sweeps keep their order, and numbers their spelling") {
+  const Step job = step_of(
+      "command = ['a']\narray = '1-2'\n[sweep]\nz = ['é,è', 0.10, 1e-3, # a\n 1_000, +5]\na = "
+      "'1-2,x'");
+  CHECK(list(job.spec.parameters()) == Texts{"z", "a"});
+  CHECK(values_of(job.sweeps[0]) == Texts{"é,è", "0.10", "1e-3", "1_000", "+5"});
+  CHECK(values_of(job.sweeps[1]) == Texts{"1", "2", "x"});
+  CHECK((job.spec.listed() && job.spec.array().empty()));
+  CHECK(
+      step_of("command = ['a']\nsweep.n = [" + repeated("0.5,", 100'000) + "]").sweeps[0].size() ==
+      100'000);
+}
+
+TEST_CASE("a deadline may be one of TOML's own times and dates") {
+  const auto hours_until = [](const std::string& due) {
+    return (*step_of("command = ['a']\nby = " + due).due - Clock::now()) / 1h;
+  };
+  const std::chrono::year_month_day today =
+      std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
+  const std::string day = std::to_string(int(today.year()) + 2) + "-06-01";
+  CHECK(hours_until("07:00:00") <= 25);
+  CHECK(hours_until(day) - hours_until(day + " 14:00:00") == 10);
+  CHECK(hours_until(day + "T07:00:00Z") - hours_until(day + "T07:00:00+03:00") == 3);
+}
+
+TEST_CASE("keys at the top are defaults for every step") {
+  const JobFile job = parse_job_file(R"(name = "chain"
+array = "1-3"
+sweep = { n = [1] }
+input = "db"
+env = { A = "1", B = "1" }
+to = "out"
+[[step]]
+name = "make"
+command = ["a"]
+output = "*.txt"
+[[step]]
+name = "each"
+command = ["b"]
+each_from = "make"
+output = "*.sum"
+input = []
+env = { B = "2" }
+[[step]]
+command = ["bin/c"]
+each_line = "list"
+input_from = ["each", "make"])",
+                                     "job.toml");
+  REQUIRE(job.steps.size() == 3);
+  CHECK(job.handling.to == "out");
+  CHECK(numbers_in(job.steps[0].array) == Numbers{1, 2, 3});
+  CHECK(job.steps[1].inputs.empty());
+  CHECK(job.steps[1].spec.ShortDebugString() ==
+        R"(name: "chain/each" command: "b" retries: 2 listed: true outputs: "*.sum" )"
+        R"(environment: "A=1" environment: "B=2" feeds { each: true })");
+  CHECK((job.steps[2].inputs == Texts{"db"} && job.steps[2].array.empty()));
+  CHECK(job.steps[2].spec.ShortDebugString() ==
+        R"(name: "chain/c" command: "bin/c" retries: 2 listed: true parameters: "n" )"
+        R"(environment: "A=1" environment: "B=1" feeds { job: 1 } feeds { })");
 }
 
 TEST_CASE("a mistake in a JobFile is named with its line") {
   const auto [line, complaint] = GENERATE(table<std::string, std::string>({
       {"retrys = 1", R"(unknown key "retrys"; did you mean "retries"?)"},
-      {"colour = 1", R"(unknown key "colour"; the keys are array, command,)"},
+      {"outputs = 'a'", R"(did you mean "output"?)"},
+      {"[[steps]]", R"(did you mean "step"?)"},
+      {"colour = 1", R"(unknown key "colour"; the keys are array, by,)"},
       {"[job]", R"(unknown key "job")"},
       {R"("\u001b" = 1)", R"(unknown key "\x1b")"},
       {"name = 'again'", R"("name" is given twice)"},
       {"command = 'echo hi'", R"("command" must be a list of strings)"},
       {"command = ['sleep', 1]", R"("command" must be a list of strings)"},
-      {"command = []", R"("command" must not be empty)"},
+      {"command = []", R"("command" must be a list of strings)"},
+      {"command = ['" + std::string(131'072, 'x') + "']", "limit of 131071 bytes"},
       {"array = 10", R"("array" must be a string)"},
       {"array = '9-1'", "ends before it starts"},
-      {"input = true", R"("input" must be a list of strings)"},
-      {"retries = '2'", "must be a whole number from 0 to 1000"},
+      {"input = true", R"("input" must be a string or a list of strings)"},
+      {"input = ''", "the path is empty"},
+      {"output = '../x'", "inside the task's folder"},
+      {"output = '/x'", "inside the task's folder"},
+      {"output = './'", "whole folder"},
+      {"tag = [" + repeated("'a',", 257) + "]", "limit of 256"},
+      {"retries = '2'", "must be a whole number"},
       {"retries = 2.0", "must be a whole number"},
-      {"retries = -1", "must be a whole number"},
-      {"retries = 1001", "must be a whole number"},
+      {"retries = -1", "not a whole number from 0 to 1000"},
+      {"retries = 1001", "not a whole number from 0 to 1000"},
+      {"memory = 512", R"("memory" must be a string, such as "512M")"},
+      {"time = '90'", "is not a time such as"},
+      {"split_fasta = 'q.fa'", "such as queries.fa:100"},
+      {"split_fasta = 'q.fa:0'", "such as queries.fa:100"},
+      {"by = 2020-01-01", "has passed"},
+      {"hard = 'yes'", "must be true or false"},
+      {"hard = true", R"("hard" means nothing without "by")"},
+      {"checkpoint_every = '1m'", R"(without "checkpoint")"},
+      {"env = { A = [] }", R"("env" must be a table of strings and numbers)"},
+      {"env = ['P2HP_NEVER_SET']", "is not set in this shell"},
+      {"sweep = { n = [] }", R"("n" has no values)"},
+      {"sweep = { n = [[1]] }", R"("sweep" must be a table of lists and strings)"},
+      {"sweep = ['n=1', 'n=2']", R"("n" is swept twice)"},
+      {"input_from = 'a'", R"("input_from" belongs in a [[step]])"},
+      {"[step]", "must be written [[step]]"},
       {"array = “1-3”", "must be between plain quotation marks"},
       {"é = 1", "must be between plain quotation marks"},
       {"array = 'open", "Error while parsing"},
       {"[=", "Error while parsing"},
       {"command = [}", "Error while parsing"},
   }));
-  CHECK_THAT(verdict_on("NAME = 'first'\r\n\r\n" + line),
+  const std::string rest = line.starts_with("command") ? "" : "\ncommand = ['true']";
+  CHECK_THAT(verdict_on("NAME = 'first'\r\n\r\n" + line + rest),
              StartsWith("invalid: job.toml:3: ") && Contains(complaint));
+}
+
+TEST_CASE("a mistake in a step or a table is named with its own line") {
+  const auto [lines, complaint] = GENERATE(table<std::string, std::string>({
+      {"\nretrys = 1", R"(unknown key "retrys"; did you mean "retries"?)"},
+      {"input = ['a',\n1]", R"("input" must be a string or)"},
+      {"[step.sweep]\nn = '9-1'", R"("n": the range "9-1" ends before it starts)"},
+      {"[step.env]\nA = {}", R"("env" must be a table)"},
+      {"array = '1'\neach = '*'", R"("each" and "array" both say what the tasks are)"},
+      {"array = '1'\neach_from = 'made'", R"("each_from" and "array" both say)"},
+      {"each_from = 'made'\nsweep.n = [1]", R"("sweep" does not go with "each_from")"},
+      {"subtasks = 1\nsweep.n = [1]", R"("sweep" does not go with "subtasks")"},
+      {"\ninput_from = 'mad'", R"("input_from": no step has the name "mad"; did you mean "made"?)"},
+      {"\ninput_from = ''", R"("input_from": no step has the name "")"},
+      {"\ninput_from = 'last'", R"("input_from": the step "last" must come before this one)"},
+      {"name = 'me'\neach_from = 'me'", R"("each_from": the step "me" must come before)"},
+      {"\neach_from = 'mute'", R"("each_from": the step "mute" declares no "output")"},
+      {"each_from = 'made'\ninput_from = 'made'", R"("input_from": "made" is taken twice)"},
+      {"\nname = 'made'", R"("name": an earlier step is named "made" too)"},
+      {"\nto = 'out'", R"("to" belongs above the first [[step]])"},
+      {"\n[[step.step]]", R"("step" cannot be inside a step)"},
+  }));
+  CHECK_THAT(verdict_on("command = ['a']\n[[step]]\nname = 'made'\noutput = 'x'\n[[step]]\n"
+                        "name = 'mute'\n[[step]]\n" +
+                        lines + "\n[[step]]\nname = 'last'\noutput = 'x'"),
+             StartsWith("invalid: job.toml:9: " + complaint));
+}
+
+TEST_CASE("every step needs a command, and there is a limit to steps") {
+  CHECK_THAT(verdict_on("[[step]]\ncommand = ['a']\n[[step]]"),
+             StartsWith("invalid: job.toml:3: a step needs a command"));
+  CHECK_THAT(verdict_on("command = ['a']\n" + repeated("[[step]]\n", 101)),
+             Contains("at most 100 steps"));
+}
+
+TEST_CASE("placeholders that look like mistakes get a word") {
+  const auto doubts = [](const std::string& text) { return doubts_about(step_of(text)); };
+  CHECK(doubts("command = ['a', '{rtae}']\nsweep.rate = [1]") ==
+        Texts{"the command never uses {rate}, so its values change nothing",
+              "{rtae} is left as it is; did you mean {rate}?"});
+  CHECK_THAT(doubts("command = ['wc']\neach = '*'").at(0), Contains("never uses {}"));
+  CHECK_THAT(doubts("command = ['a', '{n}', '{}']\nsweep.n = [1]").at(0), Contains("written {n}"));
+  CHECK(doubts("command = ['awk', '{print} ${i}', '{}']\neach = '*'\nsweep.n = [1]\nenv.N = '{n}'")
+            .empty());
 }
 
 TEST_CASE("deep nesting is refused before it exhausts the stack") {
@@ -117,11 +433,10 @@ TEST_CASE("deep nesting is refused before it exhausts the stack") {
 
 TEST_CASE("strings and comments may hold what the rest of a JobFile may not") {
   const std::string text = repeated("é.", 1000);
-  const JobFile job =
-      parse_job_file("# " + text + "\ncommand = ['', \"\\\"" + text + "\", '''\n'" + text +
-                         "'''', \"\"\"#\"\"" + text + "\"\"\", '\\', '" + text + "']",
-                     "job.toml");
-  CHECK(job.command == Texts{"", '"' + text, "'" + text + "'", "#\"\"" + text, "\\", text});
+  const Step job = step_of("# " + text + "\ncommand = ['a', '', \"\\\"" + text + "\", '''\n'" +
+                           text + "'''', \"\"\"#\"\"" + text + "\"\"\", '\\', '" + text + "']");
+  CHECK(list(job.spec.command()) ==
+        Texts{"a", "", '"' + text, "'" + text + "'", "#\"\"" + text, "\\", text});
 }
 
 TEST_CASE("a JobFile that is missing, a folder or too long is refused by name") {

@@ -1,0 +1,88 @@
+#include "apps/p2hp/submit/luggage.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "apps/p2hp/submit/paths.hpp"
+#include "fdtp/schema/task.hpp"
+#include "fdtp/values/text.hpp"
+#include "monitor/job_file/spelling.hpp"
+
+namespace p2hp::cli {
+namespace {
+
+using monitor::invalid;
+
+bool names_interpreter_with_return(const fs::path& script) {
+  std::array<char, 256> buffer{};
+  const std::string_view start(buffer.data(), read_some(open_file(script, O_RDONLY).get(), buffer));
+  return start.starts_with("#!") && start.substr(0, start.find('\n')).ends_with('\r');
+}
+
+void check_runnable(const fs::path& source, const std::string& program) {
+  if (!fs::is_regular_file(source)) {
+    throw invalid("the command {} is not a file here", in_quotes(program));
+  }
+  if (::access(source.c_str(), X_OK) != 0) {
+    throw invalid("the command {} is not executable; see chmod +x", in_quotes(program));
+  }
+  if (names_interpreter_with_return(source)) {
+    throw invalid("the script {} has Windows line ends, which Linux cannot run; save it with LF",
+                  in_quotes(program));
+  }
+}
+
+bool has_placeholder_in_program(const wire::JobSpec& spec) {
+  wire::Task task;
+  for (int i = 0; i < spec.parameters_size(); ++i) task.add_parameters();
+  return Placeholders(spec, task).in_words(spec.command())[0] != spec.command(0);
+}
+
+std::string pack_program(const wire::JobSpec& spec, const fs::path& base,
+                         datapool::Shipment& luggage) {
+  const std::string& program = spec.command(0);
+  if (program.find('/') == std::string::npos) return program;
+  if (is_system_path(fs::path(program).lexically_normal())) return program;
+  const fs::path source = locate(base, program);
+  const fs::path whole = plain_absolute(source);
+  const bool varies = has_placeholder_in_program(spec);
+  for (const wire::SoftwareFolder& folder : spec.software()) {
+    if (!is_within(whole, folder.path())) continue;
+    if (!folder.files().empty() && !varies) check_runnable(source, program);
+    return whole;
+  }
+  // Such as ./{}: it is one of the task's own files or inputs.
+  if (varies && is_within(whole, plain_absolute(base))) return "./" + place_in_task(base, program);
+  if (varies) throw invalid("a placeholder cannot stand in the path of a command that is shipped");
+  // An earlier step may yet make it.
+  if (!spec.feeds().empty() && !fs::exists(source)) return program;
+  check_runnable(source, program);
+  const std::string place = place_in_task(base, program);
+  luggage.add(source, place);
+  return "./" + place;
+}
+
+}  // namespace
+
+datapool::Shipment pack_luggage(const monitor::Step& step, const fs::path& base,
+                                datapool::KnownBlobs& known, wire::JobSpec& spec) {
+  datapool::Shipment luggage(&known);
+  spec.set_command(0, monitor::blaming(step.origins.at("command"),
+                                       [&] { return pack_program(spec, base, luggage); }));
+  for (const std::string& input : step.inputs) {
+    monitor::blaming(step.origins.at("input"), [&] {
+      std::vector<std::string> paths = glob(base, input);
+      if (paths.empty()) paths = {input};  // to be told why it cannot be read
+      std::ranges::sort(paths);
+      for (const std::string& path : paths)
+        luggage.add(locate(base, path), place_in_task(base, path));
+      check_files(luggage.files());
+    });
+  }
+  return luggage;
+}
+
+}  // namespace p2hp::cli

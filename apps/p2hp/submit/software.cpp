@@ -1,0 +1,246 @@
+#include "apps/p2hp/submit/software.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "apps/p2hp/submit/paths.hpp"
+#include "fdtp/values/text.hpp"
+#include "monitor/job_file/spelling.hpp"
+#include "monitor/job_file/text_reader.hpp"
+
+namespace p2hp::cli {
+namespace {
+
+using monitor::invalid;
+
+bool is_among(const fs::path& name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name.native()) != names.end();
+}
+
+/// What a task sees of the worker's own, or must not get from this PC.
+bool belongs_to_pc(const fs::path& path) {
+  return is_system_path(path) ||
+         std::ranges::any_of(std::array{"/etc", "/dev", "/proc", "/sys", "/run"},
+                             [&](const char* folder) { return is_within(path, folder); });
+}
+
+bool is_conda(const fs::path& folder) {
+  return fs::is_directory(folder / "conda-meta");
+}
+
+bool holds_python(const fs::path& folder) {
+  return !glob(folder, "lib*/py*/os.py").empty();
+}
+
+/// Whether it holds all of the user's files, or all that they have installed.
+bool is_personal(const fs::path& folder) {
+  const fs::path home = plain_absolute(locate("/", "~/"));
+  return is_within(home, folder) || folder == home / ".local" || folder == "/";
+}
+
+/// Whether Python would not use this compiled file, because its source has changed since. Workers
+/// date compiled files to match their sources, and so would run the old code.
+bool is_stale_bytecode(const fs::path& file) {
+  if (file.extension() != ".pyc" || file.parent_path().filename() != "__pycache__") return false;
+  const std::string name = file.filename();
+  const fs::path source =
+      file.parent_path().parent_path() / (name.substr(0, name.find('.')) + ".py");
+  std::array<char, 16> header{};
+  struct stat status{};
+  if (::stat(source.c_str(), &status) != 0) return true;
+  if (read_some(open_file(file, O_RDONLY).get(), header) != header.size()) return true;
+  const auto word = [&](std::size_t place) {
+    std::uint32_t value = 0;
+    for (std::size_t byte = 4; byte-- > 0;)
+      value = value << 8 | std::uint8_t(header[4 * place + byte]);
+    return value;
+  };
+  const bool goes_by_date = word(1) == 0;
+  return goes_by_date &&
+         (word(2) != std::uint32_t(status.st_mtime) || word(3) != std::uint32_t(status.st_size));
+}
+
+std::vector<std::string> lines_of(const fs::path& file) {
+  const std::string text = read_file(file);
+  std::vector<std::string> lines;
+  monitor::TextReader reader(text, printable(file.native()));
+  while (auto line = reader.next_line(SIZE_MAX)) lines.push_back(std::move(*line));
+  return lines;
+}
+
+class Packer {
+ public:
+  Packer(datapool::KnownBlobs& known, wire::JobSpec& spec) : known_(known), spec_(spec) {}
+
+  void add(const std::string& given, const fs::path& base) {
+    const fs::path path = plain_absolute(locate(base, given));
+    if (std::ranges::find(folders_, path, &Folder::path) != folders_.end()) return;
+    if (!fs::exists(path) && given.starts_with('/')) {
+      spec_.mutable_needs()->add_folders(path);
+      note(
+          "{} is not on this PC, so the job runs on PCs whose owner shares it "
+          "(`p2hp prefs share DIR`)",
+          in_quotes(path.native()));
+    } else if (!fs::is_directory(path)) {
+      throw invalid("{} is not a folder here; one that workers share needs its absolute path",
+                    in_quotes(given));
+    } else if (path == "/") {
+      throw invalid("\"/\" is not a conda or virtual environment");
+    }
+    folders_.push_back({.path = path, .on_path = true});
+  }
+
+  Software finish() {
+    // Listing a folder may add others.
+    for (std::size_t place = 0; place < folders_.size(); ++place) list(folders_[place]);
+    return std::move(software_);
+  }
+
+ private:
+  struct Folder {
+    fs::path path;
+    bool on_path = false;
+    /// Only its programs and libraries, since it may hold anything else too.
+    bool in_part = false;
+  };
+
+  template <typename... Values>
+  void note(fmt::format_string<Values...> text, Values&&... values) {
+    software_.notes.push_back(fmt::format(text, std::forward<Values>(values)...));
+  }
+
+  /// `name` is at the top of the folder. Conda's base holds its downloads and other environments.
+  static bool leaves_out(const Folder& folder, const fs::path& name) {
+    if (folder.in_part) return !is_among(name, {"bin", "lib", "lib64", "libexec", "share"});
+    return is_among(name, {"pkgs", "envs"}) && is_conda(folder.path);
+  }
+
+  bool is_shipped(const fs::path& path) const {
+    return std::ranges::any_of(folders_, [&](const Folder& folder) {
+      return is_within(path, folder.path) &&
+             !leaves_out(folder, *path.lexically_relative(folder.path).begin());
+    });
+  }
+
+  bool holds_shipped_folder(const fs::path& path) const {
+    return std::ranges::any_of(folders_,
+                               [&](const Folder& folder) { return is_within(folder.path, path); });
+  }
+
+  /// Ships a further folder for the sake of `user`, unless it holds too much else.
+  bool lean_on(Folder further, const fs::path& user) {
+    if (belongs_to_pc(further.path) || is_shipped(further.path)) return true;
+    if (is_personal(further.path) || holds_shipped_folder(further.path)) return false;
+    note("shipping {} too, since {} leads there", in_quotes(further.path.native()),
+         in_quotes(user.native()));
+    folders_.push_back(std::move(further));
+    return true;
+  }
+
+  void lean_on_or_tell(const fs::path& folder, const fs::path& user) {
+    if (lean_on({folder}, user)) return;
+    note("{} leads to {}, which is not shipped; if tasks need it, give it to --software too",
+         in_quotes(user.native()), in_quotes(folder.native()));
+  }
+
+  void list(const Folder& folder) {
+    wire::SoftwareFolder& listed = *spec_.add_software();
+    listed.set_path(folder.path);
+    listed.set_on_path(folder.on_path);
+    if (!fs::exists(folder.path)) return;
+    // Its scripts and links may name it either way.
+    const fs::path real = fs::canonical(folder.path);
+    if (!is_shipped(real) && !belongs_to_pc(real))
+      folders_.push_back({real, false, folder.in_part});
+    add_base_python(folder.path / "pyvenv.cfg");
+    datapool::Shipment files(&known_);
+    list_within(folder, "", files);
+    if (files.files().empty()) files.add_empty_folder("bin");  // no files would mean "shared"
+    *listed.mutable_files() = files.files();
+    software_.outgoing.insert(software_.outgoing.end(), files.outgoing().begin(),
+                              files.outgoing().end());
+  }
+
+  void list_within(const Folder& folder, const fs::path& within, datapool::Shipment& files) {
+    for (const std::string& name : datapool::names_in(folder.path / within)) {
+      if (within.empty() && leaves_out(folder, name)) continue;
+      const fs::path place = within / name;
+      const fs::path source = folder.path / place;
+      const fs::file_status status = fs::symlink_status(source);
+      if (fs::is_symlink(status)) {
+        list_link(source, place, files);
+      } else if (fs::is_directory(status)) {
+        files.add_empty_folder(place);
+        list_within(folder, place, files);
+      } else if (fs::is_regular_file(status) && !is_stale_bytecode(source)) {
+        files.add(source, place);
+        if (source.extension() == ".pth" && within.filename() == "site-packages") {
+          add_editable_packages(source);
+        }
+      }
+    }
+  }
+
+  void list_link(const fs::path& link, const std::string& place, datapool::Shipment& files) {
+    const fs::path target = fs::read_symlink(link);
+    const fs::path named = plain_absolute(link.parent_path() / target);
+    std::error_code dangles;
+    const fs::path real = fs::canonical(link, dangles);
+    if (dangles || belongs_to_pc(named) || is_shipped(named)) return files.add_link(target, place);
+    if (fs::is_directory(real)) {
+      lean_on_or_tell(real, link);
+    } else if (real.parent_path().filename() == "bin" && !belongs_to_pc(real)) {
+      // A program finds its libraries from where it is.
+      const fs::path prefix = real.parent_path().parent_path();
+      lean_on({prefix, false, !is_conda(prefix) && !holds_python(prefix)}, link);
+    }
+    if (fs::is_regular_file(real) && !belongs_to_pc(real) && !is_shipped(real)) {
+      return files.add(real, place);
+    }
+    // The links in between are not shipped.
+    files.add_link(named == real ? target : real, place);
+  }
+
+  void add_base_python(const fs::path& settings) {
+    if (!fs::is_regular_file(settings)) return;
+    for (const std::string_view line : lines_of(settings)) {
+      const std::size_t equals = line.find('=');
+      if (equals == line.npos || monitor::trimmed(line.substr(0, equals)) != "home") continue;
+      const fs::path programs = monitor::trimmed(line.substr(equals + 1));
+      if (!programs.is_absolute()) continue;
+      const fs::path prefix = plain_absolute(programs).parent_path();
+      if (holds_python(prefix)) lean_on_or_tell(prefix, settings);
+    }
+  }
+
+  /// `pip install -e` leaves a package where it is, and its path in such a file.
+  void add_editable_packages(const fs::path& list) {
+    for (const fs::path line : lines_of(list)) {
+      if (line.is_absolute() && fs::is_directory(line)) lean_on_or_tell(plain_absolute(line), list);
+    }
+  }
+
+  datapool::KnownBlobs& known_;
+  wire::JobSpec& spec_;
+  std::deque<Folder> folders_;  // which keeps references valid
+  Software software_;
+};
+
+}  // namespace
+
+Software pack_software(const std::vector<std::string>& folders, const fs::path& base,
+                       datapool::KnownBlobs& known, wire::JobSpec& spec) {
+  Packer packer(known, spec);
+  try {
+    for (const std::string& folder : folders) packer.add(folder, base);
+    return packer.finish();
+  } catch (const fs::filesystem_error& error) {
+    throw invalid("cannot read {}: {}", in_quotes(error.path1().native()), error.code().message());
+  }
+}
+
+}  // namespace p2hp::cli

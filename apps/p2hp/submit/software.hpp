@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "datapool/client/shipment.hpp"
+#include "fdtp/schema/jobs.pb.h"
+
+namespace p2hp::cli {
+
+struct Software {
+  std::vector<transfer::Outgoing> outgoing;
+  /// What the user may not expect, such as a further folder that is shipped.
+  std::vector<std::string> notes;
+};
+
+/// Lists the folders in `spec.software`, and after them what they lean on outside the system's
+/// folders. An absolute path that does not exist here goes into `spec.needs.folders` too.
+Software pack_software(const std::vector<std::string>& folders, const fs::path& base,
+                       datapool::KnownBlobs& known, wire::JobSpec& spec);
+
+}  // namespace p2hp::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <p2hp/error.hpp>
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+/// For reading what people type, and telling them what is wrong with it.
+namespace p2hp::monitor {
+
+template <typename... Values>
+Error invalid(fmt::format_string<Values...> why, Values&&... values) {
+  return {ErrorCode::invalid, fmt::format(why, std::forward<Values>(values)...)};
+}
+
+/// Returns what `work` returns. Its errors come to start with `origin`, unless that is empty.
+template <typename Work>
+auto blaming(std::string_view origin, Work&& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (origin.empty()) throw;
+    throw Error(error.code(), fmt::format("{}: {}", origin, error.what()));
+  }
+}
+
+/// Without spaces and tabs at its ends.
+std::string_view trimmed(std::string_view text);
+
+/// The known word that is at most two slips away, if there is one.
+std::optional<std::string_view> likely_meant(std::string_view typed,
+                                             const std::vector<std::string_view>& known);
+
+}  // namespace p2hp::monitor

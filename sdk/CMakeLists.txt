@@ -3,7 +3,7 @@ set(public_headers "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/fdtp/include>")
 
 # SubAPI. A program that links it needs nothing but glibc.
-p2hp_library(p2hp_sub SOURCES sub_api.cpp)
+p2hp_library(p2hp_sub SOURCES slot_socket.cpp sub_api.cpp)
 target_link_libraries(p2hp_sub PRIVATE p2hp_base)
 target_link_options(p2hp_sub INTERFACE -static-libstdc++ -static-libgcc)
 

@@ -1,12 +1,19 @@
 add_subdirectory(os)
+add_subdirectory(software)
 
 p2hp_schema(p2hp_spool PROTOS core/spool.proto USES p2hp_wire)
 
-p2hp_library(p2hp_worker
-  SOURCES core/dispatcher_link.cpp core/held_job.cpp core/worker.cpp
-          shell/cache.cpp shell/command_line.cpp shell/errands.cpp shell/heartbeat.cpp
-          shell/job_folder.cpp shell/service.cpp shell/slot.cpp shell/warm_program.cpp
-  USES p2hp_blobs p2hp_datapool_client p2hp_spool p2hp_worker_os)
-target_compile_definitions(p2hp_worker PRIVATE "P2HP_VERSION=\"${PROJECT_VERSION}\"")
+p2hp_library(p2hp_worker_core
+  SOURCES core/checkpoints.cpp core/dispatcher_link.cpp core/held_job.cpp core/slot_table.cpp
+          core/task_queue.cpp core/task_terms.cpp core/worker.cpp
+  USES p2hp_fdtp p2hp_spool)
 
-add_subdirectory(software)
+p2hp_library(p2hp_worker
+  SOURCES shell/cache.cpp shell/command_run.cpp shell/errands.cpp shell/job_folder.cpp
+          shell/name_reader.cpp shell/orders.cpp shell/program_socket.cpp
+          shell/run_here.cpp shell/service.cpp shell/slot.cpp
+          shell/spool_file.cpp shell/subtask_attempt.cpp shell/survey.cpp shell/task_setup.cpp
+          shell/warm_program.cpp
+  USES p2hp_blobs p2hp_datapool_client p2hp_worker_core p2hp_worker_os)
+set_source_files_properties(shell/survey.cpp PROPERTIES COMPILE_DEFINITIONS
+  "P2HP_VERSION=\"${PROJECT_VERSION}\"")

@@ -1,137 +1,306 @@
 #include "tests/simulation/simulated_pc.hpp"
 
+#include <cmath>
+
 #include "fdtp/slot/protocol.hpp"
 
 namespace p2hp::simulation {
+namespace {
+
+Duration scaled(Duration time, double factor) {
+  return Duration(std::llround(double(time.count()) * factor));
+}
+
+/// A simulated checkpoint is as many bytes long as the milliseconds of work that it saves.
+Duration work_saved_by(const wire::Task& task) {
+  if (task.checkpoint().files().empty()) return {};
+  return std::chrono::milliseconds(task.checkpoint().files(0).blob().size());
+}
+
+}  // namespace
 
 using worker::Progress;
 using worker::Stay;
 
 std::shared_ptr<Core> SimulatedPc::boot(Process& process, const worker::Options& options) {
   running_.clear();
-  std::map<Stay, Files> kept;
+  sought_.clear();
+  recovered_.clear();
+  std::map<Stay, std::multiset<Blob>> kept;
   for (const worker::Spool::Job& job : spool_.jobs()) {
-    // Outputs are not synced on a worker.
-    if (world_.timeline().chance(0.8)) kept[Stay{job.stay()}] = files_[Stay{job.stay()}];
+    const Stay stay{job.stay()};
+    recovered_.insert(stay);
+    if (!world_.timeline().chance(0.8)) continue;  // outputs are not synced on a worker
+    for (const wire::Result& result : job.results()) {
+      for (const Blob& blob : blobs_in(result)) {
+        if (held_[stay].contains(blob)) kept[stay].insert(blob);
+      }
+    }
   }
-  files_ = std::move(kept);
+  held_ = std::move(kept);
   const auto core =
       std::make_shared<worker::Worker>(*this, options, spool_, world_.timeline().number());
   process_ = &process;
   core_ = core.get();
+  slots_ = options.slots;
   return core;
 }
 
-void SimulatedPc::transfer(Stay stay, const wire::JobDescription& job, bool put,
-                           const std::vector<worker::TaskBlob>& blobs, Answer answer) {
+std::size_t SimulatedPc::blobs_held() const {
+  std::size_t count = 0;
+  for (const auto& [stay, blobs] : held_) count += blobs.size();
+  return count;
+}
+
+wire::WorkerHeartbeat SimulatedPc::describe() {
+  wire::WorkerHeartbeat heartbeat;
+  wire::Hardware& hardware = *heartbeat.mutable_hardware();
+  hardware.set_cores(slots_);
+  hardware.set_memory_bytes(memory_bytes);
+  hardware.set_free_memory_bytes(memory_bytes);
+  hardware.set_free_disk_bytes(free_disk_bytes);
+  wire::Software& software = *heartbeat.mutable_software();
+  for (const std::string& name : sought_) {
+    programs.contains(name) ? software.add_programs(name) : software.add_missing_programs(name);
+  }
+  software.mutable_tags()->Add(tags.begin(), tags.end());
+  software.mutable_shared_folders()->Add(shared_folders.begin(), shared_folders.end());
+  return heartbeat;
+}
+
+void SimulatedPc::look_for(std::vector<std::string> names) {
+  process_->machine().after(1ms, [=, this] {
+    sought_ = names;
+    core_->on_looked(process_->machine().now());
+    process_->advance_soon();
+  });
+}
+
+void SimulatedPc::transfer(const wire::JobDescription& job, bool put,
+                           const std::vector<Blob>& blobs, const Surroundings::Outcome& outcome) {
   const auto tell = [=, this](const std::optional<Error>& failure) {
-    std::invoke(answer, core_, process_->machine().now(), stay, failure, *process_);
+    outcome(failure);
     process_->advance_soon();
   };
   if (!put && job.spec().name() == too_small_for) {
     return process_->machine().after(1ms, [=] { tell(Error(ErrorCode::failed, "no space left")); });
   }
+  if (blobs.empty()) return process_->machine().after(1ms, [=] { tell(std::nullopt); });
   wire::Syn syn;
   syn.set_put(put);
   syn.set_job(job.job());
   syn.set_ticket(job.ticket());
-  for (const auto& [index, blob] : blobs) {
-    if (put && !files_[stay].outputs.contains(index)) {
-      return process_->machine().after(1ms,
-                                       [=] { tell(Error(ErrorCode::not_found, "no such file")); });
-    }
-    if (!put) files_[stay].inputs.add(index);
-    *syn.add_blobs() = to_wire(blob);
-  }
-  if (blobs.empty()) return process_->machine().after(1ms, [=] { tell(std::nullopt); });
+  for (const Blob& blob : blobs) *syn.add_blobs() = to_wire(blob);
   world_.transfer(*process_, std::move(syn), tell);
 }
 
-void SimulatedPc::fetch(Stay stay, worker::Description job, std::vector<worker::TaskBlob> inputs) {
-  transfer(stay, *job, false, inputs, &worker::Worker::on_fetched);
-}
-
-void SimulatedPc::upload(Stay stay, worker::Description job,
-                         std::vector<worker::TaskBlob> outputs) {
-  transfer(stay, *job, true, outputs, &worker::Worker::on_uploaded);
-}
-
-void SimulatedPc::run(std::size_t slot, Stay stay, worker::Description job,
-                      std::vector<wire::Task> tasks) {
-  if (running_.contains(slot)) throw Violation("a batch was started in a busy slot");
-  const auto batch = std::make_shared<Batch>(
-      Batch{world_.story_of(job->spec().name()), {.stay = stay, .unstarted = std::move(tasks)}});
-  running_[slot] = batch;
-  if (world_.timeline().chance(chance_of_fault)) batch->progress.fault = "the sandbox broke";
-  process_->machine().after({}, [=, this] { run_next(slot, batch); });
-}
-
-/// As `WarmProgram` does it.
-void SimulatedPc::run_next(std::size_t slot, const std::shared_ptr<Batch>& batch) {
-  if (!is_running(slot, batch)) return;
-  Progress& progress = batch->progress;
-  if (progress.unstarted.empty() || !progress.fault.empty() ||
-      microseconds_in(batch->elapsed) >= slot::batch_time_limit_micros) {
-    return report(slot, std::move(progress));
-  }
-  wire::Task task = std::move(progress.unstarted.front());
-  progress.unstarted.erase(progress.unstarted.begin());
-  const std::size_t run = batch->story.runs.size();
-  batch->story.runs.push_back({task.index(), process_->member().name, world_.timeline().now()});
-  const Duration time = batch->story.workload.time_of(task.index());
-  if (time > 100ms || hangs) {
-    Progress rest = std::exchange(progress, {.stay = progress.stay});
-    rest.slot_is_free = false;
-    report(slot, std::move(rest));
-  }
-  if (hangs) return;
-  batch->elapsed += time;
-  process_->machine().after(time, [=, this] {
-    if (is_running(slot, batch) && batch->progress.fault.empty())
-      batch->progress.results.push_back(result_of(*batch, task, run));
-    run_next(slot, batch);
+void SimulatedPc::fetch(Stay stay, worker::Description job, std::vector<Blob> blobs) {
+  held_.try_emplace(stay);
+  transfer(*job, false, blobs, [=, this](const std::optional<Error>& failure) {
+    if (!failure && held_.contains(stay)) held_[stay].insert(blobs.begin(), blobs.end());
+    core_->on_fetched(process_->machine().now(), stay, failure, *process_);
   });
 }
 
-wire::Result SimulatedPc::result_of(Batch& batch, const wire::Task& task, std::size_t run) {
-  const JobStory& story = batch.story;
-  const TaskIndex index = task.index();
-  std::string input = story.workload.warm ? task.input() : story.input_of(index);
-  if (task.has_large_input()) {
-    Files& files = files_[batch.progress.stay];
-    if (!files.inputs.contains(index)) throw Violation("a task ran without its input");
-    files.inputs.remove(index);
-    if (from_wire(task.large_input()) == Blob::of(story.input_of(index)))
-      input = story.input_of(index);
+void SimulatedPc::upload(Stay stay, worker::Description job, worker::Cargo cargo,
+                         std::vector<Blob> blobs) {
+  const auto tell = [=, this](const std::optional<Error>& failure) {
+    core_->on_uploaded(process_->machine().now(), stay, cargo, failure, *process_);
+  };
+  if (std::ranges::all_of(blobs, [&](const Blob& blob) { return held_[stay].contains(blob); })) {
+    return transfer(*job, true, blobs, tell);
   }
+  if (!recovered_.contains(stay)) throw Violation("a blob was let go before its upload");
+  process_->machine().after(1ms, [=, this] {
+    tell(Error(ErrorCode::not_found, "no such file"));
+    process_->advance_soon();
+  });
+}
+
+void SimulatedPc::release(Stay stay, std::vector<Blob> blobs) {
+  for (const Blob& blob : blobs) {
+    if (held_[stay].extract(blob).empty() && !recovered_.contains(stay)) {
+      throw Violation("a blob that is not held was let go");
+    }
+  }
+}
+
+void SimulatedPc::run(std::size_t slot, worker::Batch batch) {
+  if (running_.contains(slot)) throw Violation("a batch was started in a busy slot");
+  const std::size_t width = std::min(worker::slots_of(batch.tasks[0]), slots_);
+  std::size_t in_use = width;
+  for (const auto& [other, turn] : running_) in_use += turn->width;
+  if (in_use > slots_) throw Violation("tasks take more slots than their PC has");
+  const auto turn =
+      std::make_shared<Turn>(Turn{slot,
+                                  batch.job,
+                                  world_.story_of(batch.job->spec().name()),
+                                  {.stay = batch.stay, .unfinished = std::move(batch.tasks)},
+                                  width});
+  running_[slot] = turn;
+  if (world_.timeline().chance(chance_of_fault)) turn->progress.fault = "the sandbox broke";
+  process_->machine().after({}, [=, this] { run_next(turn); });
+}
+
+void SimulatedPc::during_task(const Shared& turn, Duration time, std::function<void()> action) {
+  process_->machine().after(time, [=, this, run = turn->run] {
+    const bool goes_on = turn->task && turn->run == run && turn->progress.fault.empty();
+    if (is_running(turn) && goes_on) action();
+  });
+}
+
+/// As `WarmProgram` does it.
+void SimulatedPc::run_next(const Shared& turn) {
+  if (!is_running(turn)) return;
+  Progress& progress = turn->progress;
+  if (progress.unfinished.empty() || !progress.fault.empty() ||
+      turn->stopped.contains(progress.unfinished.front().index()) ||
+      microseconds_in(turn->elapsed) >= slot::batch_time_limit_micros) {
+    return report(turn->slot, std::move(progress));
+  }
+  const wire::Task& task = turn->task.emplace(std::move(progress.unfinished.front()));
+  progress.unfinished.erase(progress.unfinished.begin());
+  for (const Blob& blob : worker::blobs_to_start(task)) {
+    if (!held_[progress.stay].contains(blob)) throw Violation("a task ran without its input");
+  }
+  turn->run = turn->story.runs.size();
+  turn->story.runs.push_back({.index = task.index(),
+                              .worker = process_->member().name,
+                              .started = world_.timeline().now(),
+                              .resumed_at = work_saved_by(task),
+                              .slots = turn->width});
   wire::Result result;
+  const Duration time = foresee(*turn, result);
+  if (time > 100ms || hangs) {
+    Progress rest = std::exchange(progress, {.stay = progress.stay});
+    rest.running = task.index();
+    report(turn->slot, std::move(rest));
+  }
+  if (hangs) return;
+  turn->elapsed += time;
+  keep_checkpointing(turn);
+  during_task(turn, time, [=, this] {
+    finish_task(*turn, result);
+    run_next(turn);
+  });
+}
+
+/// How long the task will run, and how it will fail if it does.
+Duration SimulatedPc::foresee(const Turn& turn, wire::Result& result) const {
+  const wire::Task& task = *turn.task;
+  const Workload& workload = turn.story.workload;
+  const wire::Needs& needs = turn.job->spec().needs();
+  const auto fail = [&](const char* why, wire::Result::Cause cause, Duration after) {
+    worker::make_failure(result, why, cause);
+    return after;
+  };
+  if (fails_everything) return fail("this PC is broken", wire::Result::FAULT, 1ms);
+  for (const std::string& name : needs.programs()) {
+    if (!programs.contains(name)) return fail("no such program", wire::Result::NO_PROGRAM, 1ms);
+  }
+  const Duration time =
+      scaled(std::max(workload.time_of(task.index()) - work_saved_by(task), Duration()), slowness);
+  const std::uint64_t granted = worker::memory_of(*turn.job, task);
+  if (workload.memory_use > std::min(granted == 0 ? UINT64_MAX : granted, memory_bytes)) {
+    return fail("out of memory", wire::Result::OUT_OF_MEMORY, time / 2);
+  }
+  const Duration limit = std::chrono::milliseconds(needs.time_millis());
+  if (limit > 0s && time > limit) return fail("out of time", wire::Result::OUT_OF_TIME, limit);
+  if (Workload::is_hit(workload.doomed_every, task.index())) result.set_failure("doomed");
+  return time;
+}
+
+void SimulatedPc::keep_checkpointing(const Shared& turn) {
+  const Duration interval = turn->story.workload.checkpoint_every;
+  if (interval == Duration()) return;
+  during_task(turn, scaled(interval, slowness), [=, this] {
+    add_checkpoint(*turn);
+    report(turn->slot, {.stay = turn->progress.stay,
+                        .checkpoints = std::exchange(turn->progress.checkpoints, {}),
+                        .running = turn->task->index()});
+    keep_checkpointing(turn);
+  });
+}
+
+void SimulatedPc::add_checkpoint(Turn& turn) {
+  const Run& run = turn.story.runs[turn.run];
+  const Duration work =
+      run.resumed_at + scaled(world_.timeline().now() - run.started, 1 / slowness);
+  const std::uint64_t millis = work / 1ms;
+  const Blob blob{Digest::of(turn.story.input_of(run.index) + "@" + std::to_string(millis)),
+                  millis};
+  held_[turn.progress.stay].insert(blob);
+  wire::Checkpoint& checkpoint = turn.progress.checkpoints.emplace_back();
+  checkpoint.set_index(run.index);
+  wire::File& file = *checkpoint.add_files();
+  if (!turn.story.workload.warm) file.set_path("state");
+  *file.mutable_blob() = to_wire(blob);
+}
+
+void SimulatedPc::finish_task(Turn& turn, wire::Result result) {
+  const wire::Task task = *std::exchange(turn.task, {});
+  JobStory& story = turn.story;
+  const TaskIndex index = task.index();
+  const bool input_is_known =
+      !story.workload.warm ||
+      (task.has_large_input() && from_wire(task.large_input()) == Blob::of(story.input_of(index)));
+  Run& run = story.runs[turn.run];
+  run.ended = world_.timeline().now();
   result.set_index(index);
-  result.set_micros(microseconds_in(story.workload.time_of(index)));
-  result.set_output(story.output_of(input, run));
-  if (Workload::is_hit(story.workload.doomed_every, index)) result.set_failure("doomed");
+  result.set_micros(microseconds_in(run.ended - run.started));
+  result.set_peak_memory_bytes(story.workload.memory_use);
+  result.set_output(
+      story.output_of(input_is_known ? story.input_of(index) : task.input(), turn.run));
   if (Workload::is_hit(story.workload.large_every, index)) {
     *result.mutable_large_output() = to_wire(Blob::of(result.output()));
-    files_[batch.progress.stay].outputs.add(index);
+    held_[turn.progress.stay].insert(Blob::of(result.output()));
   }
-  return result;
+  release(turn.progress.stay, worker::blobs_to_start(task));
+  turn.progress.results.push_back(std::move(result));
+}
+
+void SimulatedPc::stop(std::size_t slot, RangeSet tasks, worker::Parting parting) {
+  const Shared turn = running_.at(slot);
+  turn->stopped.add(tasks);
+  if (hangs || !turn->task || !tasks.contains(turn->task->index())) return;
+  during_task(turn, 1ms, [=, this] {
+    const bool saves = turn->story.workload.checkpoint_every > Duration();
+    if (saves && parting == worker::Parting::with_checkpoint) add_checkpoint(*turn);
+    break_off(turn);
+  });
+}
+
+void SimulatedPc::break_off(const Shared& turn) {
+  if (!is_running(turn)) return;
+  if (turn->task) {
+    turn->story.runs[turn->run].ended = world_.timeline().now();
+    turn->progress.unfinished.push_back(*std::exchange(turn->task, {}));
+  }
+  report(turn->slot, std::move(turn->progress));
+}
+
+/// A simulated task has printed its input.
+void SimulatedPc::peek(std::size_t slot, wire::Peek request, std::uint64_t call) {
+  const std::string printed = running_.at(slot)->story.input_of(request.index());
+  process_->machine().after(1ms, [=, this] {
+    wire::Peeked answer;
+    answer.set_output(printed.substr(std::min(printed.size(), request.output_offset())));
+    core_->on_peeked(slot, call, std::move(answer), *process_);
+  });
 }
 
 void SimulatedPc::report(std::size_t slot, Progress progress) {
-  if (progress.slot_is_free) running_.erase(slot);
+  if (!progress.running) running_.erase(slot);
   core_->on_progress(process_->machine().now(), slot, std::move(progress), *process_);
   process_->advance_soon();
 }
 
-void SimulatedPc::discard(Stay stay, RangeSet outputs) {
-  files_[stay].outputs.remove(outputs);
-}
-
 void SimulatedPc::end(Stay stay) {
-  files_.erase(stay);
-  for (const auto& [slot, batch] : running_) {
-    if (batch->progress.stay != stay) continue;
-    batch->progress.fault = "interrupted";
-    process_->machine().after(1ms, [this, at = slot, ended = batch] { run_next(at, ended); });
+  held_.erase(stay);
+  for (const auto& [slot, turn] : running_) {
+    if (turn->progress.stay != stay) continue;
+    turn->progress.fault = "interrupted";
+    process_->machine().after(1ms, [this, ended = turn] { break_off(ended); });
   }
 }
 

@@ -33,51 +33,75 @@ class SimulatedPc : public worker::Pc {
   double chance_of_fault = 0;
   /// The name of a job whose files do not fit on its disk.
   std::string too_small_for;
+  /// Tasks take so many times as long as on a usual PC.
+  double slowness = 1;
+  /// Every task fails in a millisecond.
+  bool fails_everything = false;
+
+  /// What its heartbeats say. A task that needs a program that is not here fails.
+  std::uint64_t memory_bytes = 16 * limits::gibibyte;
+  std::uint64_t free_disk_bytes = 100 * limits::gibibyte;
+  std::set<std::string> programs;
+  std::set<std::string> tags;
+  std::set<std::string> shared_folders;
 
   std::shared_ptr<Core> boot(Process& process, const worker::Options& options);
 
   /// Whether it runs nothing, and keeps no file and no result.
-  bool is_clean() const { return running_.empty() && files_.empty() && spool_.jobs().empty(); }
+  bool is_clean() const { return running_.empty() && held_.empty() && spool_.jobs().empty(); }
+  std::size_t blobs_held() const;
 
-  wire::WorkerHeartbeat describe() override { return {}; }
-  void fetch(worker::Stay stay, worker::Description job,
-             std::vector<worker::TaskBlob> inputs) override;
-  void run(std::size_t slot, worker::Stay stay, worker::Description job,
-           std::vector<wire::Task> tasks) override;
-  void upload(worker::Stay stay, worker::Description job,
-              std::vector<worker::TaskBlob> outputs) override;
-  void discard(worker::Stay stay, RangeSet outputs) override;
+  wire::WorkerHeartbeat describe() override;
+  void look_for(std::vector<std::string> names) override;
+  void fetch(worker::Stay stay, worker::Description job, std::vector<Blob> blobs) override;
+  void run(std::size_t slot, worker::Batch batch) override;
+  void stop(std::size_t slot, RangeSet tasks, worker::Parting parting) override;
+  void peek(std::size_t slot, wire::Peek request, std::uint64_t call) override;
+  void upload(worker::Stay stay, worker::Description job, worker::Cargo cargo,
+              std::vector<Blob> blobs) override;
+  void release(worker::Stay stay, std::vector<Blob> blobs) override;
   void end(worker::Stay stay) override;
   void save(worker::Spool spool) override;
 
  private:
-  struct Batch {
+  /// A batch in its slot.
+  struct Turn {
+    std::size_t slot;
+    worker::Description job;
     JobStory& story;
     worker::Progress progress;
+    std::size_t width;
     Duration elapsed{};
+    RangeSet stopped{};
+    std::optional<wire::Task> task{};  // the one that runs
+    std::size_t run = 0;               // its place in the story
   };
-  struct Files {
-    RangeSet inputs;
-    RangeSet outputs;
-  };
-  using Answer = void (worker::Worker::*)(Instant, worker::Stay, const std::optional<Error>&,
-                                          Outbox&);
+  using Shared = std::shared_ptr<Turn>;
 
-  bool is_running(std::size_t slot, const std::shared_ptr<Batch>& batch) const {
-    return running_.contains(slot) && running_.at(slot) == batch;
+  bool is_running(const Shared& turn) const {
+    return running_.contains(turn->slot) && running_.at(turn->slot) == turn;
   }
-  void run_next(std::size_t slot, const std::shared_ptr<Batch>& batch);
-  wire::Result result_of(Batch& batch, const wire::Task& task, std::size_t run);
+  /// Does it after the time, if the turn's present task still runs then.
+  void during_task(const Shared& turn, Duration time, std::function<void()> action);
+  void run_next(const Shared& turn);
+  Duration foresee(const Turn& turn, wire::Result& result) const;
+  void keep_checkpointing(const Shared& turn);
+  void add_checkpoint(Turn& turn);
+  void finish_task(Turn& turn, wire::Result result);
+  void break_off(const Shared& turn);
   void report(std::size_t slot, worker::Progress progress);
-  void transfer(worker::Stay stay, const wire::JobDescription& job, bool put,
-                const std::vector<worker::TaskBlob>& blobs, Answer answer);
+  void transfer(const wire::JobDescription& job, bool put, const std::vector<Blob>& blobs,
+                const Surroundings::Outcome& outcome);
 
   Surroundings& world_;
   Process* process_ = nullptr;
   worker::Worker* core_ = nullptr;
+  std::size_t slots_ = 0;
+  std::vector<std::string> sought_;
   worker::Spool spool_;
-  std::map<worker::Stay, Files> files_;
-  std::map<std::size_t, std::shared_ptr<Batch>> running_;
+  std::map<worker::Stay, std::multiset<Blob>> held_;
+  std::set<worker::Stay> recovered_;  // their outputs may have been lost in a crash
+  std::map<std::size_t, Shared> running_;
 };
 
 }  // namespace p2hp::simulation

@@ -22,6 +22,9 @@ struct Workload {
   std::uint64_t large_every = 0;   ///< Its input and output are blobs.
   std::uint64_t doomed_every = 0;  ///< It fails wherever it runs.
 
+  std::uint64_t memory_use = 0;  ///< With less than this it runs out, half way through.
+  Duration checkpoint_every{};   ///< Of its work, at the speed of a usual PC.
+
   Duration submit_pause{};  ///< Between batches of a warm job's inputs.
 
   static bool is_hit(std::uint64_t every, TaskIndex index) {
@@ -37,6 +40,9 @@ struct Run {
   TaskIndex index;
   std::string worker;
   Instant started;
+  Instant ended = never;  ///< It stays so if its PC dies.
+  Duration resumed_at{};  ///< The work that its checkpoint had saved.
+  std::size_t slots = 1;
 };
 
 /// All that is known about a job outside the pool. It outlives every crash.

@@ -3,18 +3,12 @@
 #include <algorithm>
 
 #include "fdtp/schema/conversions.hpp"
-#include "fdtp/schema/job_spec.hpp"
-#include "fdtp/values/limits.hpp"
 
 namespace p2hp::worker {
 namespace {
 
-constexpr std::uint64_t batch_micros = 5000;
-constexpr std::uint64_t largest_batch = 1024;
-constexpr std::size_t blobs_per_transfer = 64;
-
-/// With the pauses between them, these take about a quarter of a minute.
-constexpr unsigned most_failed_fetches = 14;
+/// After this a task leaves without its last checkpoint.
+constexpr Duration longest_leave = 30s;
 
 Description ticket_only(const Spool::Job& saved) {
   wire::JobDescription description;
@@ -23,211 +17,240 @@ Description ticket_only(const Spool::Job& saved) {
   return std::make_shared<const wire::JobDescription>(std::move(description));
 }
 
-}  // namespace
-
-void HeldJob::Transfer::end(Instant now, bool succeeded) {
-  under_way = false;
-  failures = succeeded ? 0 : failures + 1;
-  if (succeeded) backoff.reset();
-  next_try = succeeded ? now : now + backoff.next();
+RangeSet only(TaskIndex index) {
+  return {{index, index + 1}};
 }
 
-HeldJob::HeldJob(Stay stay, Description description)
-    : stay_(stay),
-      description_(std::move(description)),
-      fetch_{Backoff(number(stay))},
-      upload_{Backoff(number(stay) + 1)} {}
+bool may_be_tried_again(const wire::Result& result) {
+  return !result.failure().empty() && result.cause() != wire::Result::PERMANENT &&
+         result.cause() != wire::Result::EXPIRED;
+}
 
-HeldJob::HeldJob(const Spool::Job& saved) : HeldJob(Stay{saved.stay()}, ticket_only(saved)) {
+}  // namespace
+
+HeldJob::HeldJob(Pc& pc, Stay stay, Description description)
+    : visit_{pc, stay, std::move(description)}, upload_{Backoff(number(stay) + 1)} {}
+
+HeldJob::HeldJob(Pc& pc, const Spool::Job& saved)
+    : HeldJob(pc, Stay{saved.stay()}, ticket_only(saved)) {
   for (wire::Result result : saved.results()) {
     unreported_.add(result.index());
     finish(std::move(result));
   }
 }
 
-void HeldJob::add(wire::Assign&& assignment, std::uint64_t order) {
+void HeldJob::describe(Description description) {
+  visit_.job = std::move(description);
+  queue_.review_expiries();
+}
+
+void HeldJob::add(wire::Assign&& assignment, Rank rank) {
   for (wire::Task& task : *assignment.mutable_tasks()) {
-    if (task.has_large_input()) from_wire(task.large_input());
+    check_task(task);
     if (unreported_.contains(task.index())) continue;
     unreported_.add(task.index());
     returned_.remove(task.index());
-    const bool runnable = files_here_ && !task.has_large_input();
-    (runnable ? queue_ : unfetched_).push_back({std::move(task), order});
+    queue_.add(std::move(task), rank);
   }
 }
 
-Instant HeldJob::move_files(Instant now, Pc& pc) {
-  if (!unfetched_.empty() && fetch_.is_due(now)) {
-    // The job's files go alone, and after a failure so does each input: then damage fails only
-    // the tasks that need the damaged blob.
-    const std::size_t most = !files_here_ ? 0 : fetch_.failures > 0 ? 1 : blobs_per_transfer;
-    std::vector<TaskBlob> inputs;
-    while (!unfetched_.empty() && inputs.size() < most) {
-      const wire::Task& task = fetching_.emplace_back(std::move(unfetched_.front())).task;
-      unfetched_.pop_front();
-      inputs.push_back({task.index(), from_wire(task.large_input())});
-    }
-    fetch_.under_way = true;
-    pc.fetch(stay_, description_, std::move(inputs));
+Instant HeldJob::advance(Instant now, std::int64_t reading) {
+  if (queue_.next_expiry() <= reading) {
+    queue_.drop_expired(reading).for_each([&](TaskIndex index) { finish(expired_result(index)); });
   }
-  if (!uploads_.empty() && upload_.is_due(now)) {
-    // After a failure they go one by one, so that one damaged output holds up no other.
-    upload_.items = upload_.failures > 0 ? 1 : std::min(uploads_.size(), blobs_per_transfer);
-    std::vector<TaskBlob> outputs;
-    for (std::size_t i = 0; i < upload_.items; ++i) {
-      outputs.push_back({uploads_[i].index(), from_wire(uploads_[i].large_output())});
-    }
-    upload_.under_way = true;
-    pc.upload(stay_, description_, std::move(outputs));
-  }
-  return std::min(unfetched_.empty() || fetch_.under_way ? never : fetch_.next_try,
-                  uploads_.empty() || upload_.under_way ? never : upload_.next_try);
+  return std::min({queue_.fetch(now), checkpoints_.upload(now, !leaving_.empty()), see_off(now),
+                   upload_results(now)});
 }
 
 bool HeldJob::on_fetched(Instant now, const std::optional<Error>& failure) {
-  fetch_.end(now, !failure);
-  std::deque<Queued> tasks = std::exchange(files_here_ ? fetching_ : unfetched_, {});
-  if (!failure) {
-    for (Queued& queued : tasks) {
-      const bool runnable = files_here_ || !queued.task.has_large_input();
-      (runnable ? queue_ : unfetched_).push_back(std::move(queued));
-    }
-    files_here_ = true;
-    return true;
-  }
-  // One bad transfer may be chance. Data that is bad twice is the task's trouble, not this PC's.
-  if (failure->code() == ErrorCode::corrupt && fetch_.failures > 1) {
-    for (const Queued& queued : tasks) fail(queued.task.index(), failure->what());
-    fetch_.end(now, true);
-    return true;
-  }
-  unfetched_.insert(unfetched_.begin(), std::move_iterator(tasks.begin()),
-                    std::move_iterator(tasks.end()));
-  // An outage may pass by itself; a disk that is too small does not.
-  return failure->code() != ErrorCode::failed && fetch_.failures % most_failed_fetches != 0;
+  const TaskQueue::Fetched fetched = queue_.on_fetched(now, failure);
+  fetched.hopeless.for_each([&](TaskIndex index) { finish(failure_of(index, failure->what())); });
+  return fetched.worth_waiting;
 }
 
-void HeldJob::on_uploaded(Instant now, const std::optional<Error>& failure) {
+Instant HeldJob::upload_results(Instant now) {
+  if (uploads_.empty()) return never;
+  if (now < upload_.due()) return upload_.due();
+  // After a failure they go one by one, so that one damaged output holds up no other.
+  uploading_ = upload_.failures > 0 ? 1 : std::min(uploads_.size(), tasks_per_transfer);
+  std::vector<Blob> blobs;
+  for (std::size_t i = 0; i < uploading_; ++i) append(blobs, blobs_in(uploads_[i]));
+  upload_.under_way = true;
+  visit_.pc.upload(visit_.stay, visit_.job, Cargo::results, std::move(blobs));
+  return never;
+}
+
+void HeldJob::on_uploaded(Instant now, Cargo cargo, const std::optional<Error>& failure) {
+  if (cargo == Cargo::checkpoints) return checkpoints_.on_uploaded(now, failure);
+  on_results_uploaded(now, failure);
+}
+
+void HeldJob::on_results_uploaded(Instant now, const std::optional<Error>& failure) {
   upload_.end(now, !failure);
   const bool output_lost =
-      failure && upload_.items == 1 &&
+      failure && uploading_ == 1 &&
       (failure->code() == ErrorCode::corrupt || failure->code() == ErrorCode::not_found);
   if (failure && !output_lost) return;
-  for (; upload_.items > 0; --upload_.items) {
-    if (output_lost) give_back_task(uploads_.front().index());
-    if (!output_lost) results_.push_back(std::move(uploads_.front()));
-    uploads_.pop_front();
+  for (; uploading_ > 0; --uploading_, uploads_.pop_front()) {
+    if (output_lost) {
+      visit_.release(blobs_in(uploads_.front()));
+      give_back_tasks(only(uploads_.front().index()));
+    } else {
+      results_.push_back(std::move(uploads_.front()));
+    }
   }
 }
 
-std::optional<std::uint64_t> HeldJob::next_order() const {
-  return queue_.empty() ? std::nullopt : std::optional(queue_.front().order);
+std::vector<wire::Task> HeldJob::take_batch(std::size_t slots, std::int64_t reading) {
+  return queue_.take_batch(slots, task_micros_, reading);
 }
 
-std::optional<std::uint64_t> HeldJob::last_order() const {
-  const std::deque<Queued>& last = unfetched_.empty() ? queue_ : unfetched_;
-  return last.empty() ? std::nullopt : std::optional(last.back().order);
+void HeldJob::on_progress(Instant now, std::int64_t reading, Progress&& progress, bool ordinary) {
+  for (wire::Checkpoint& checkpoint : progress.checkpoints) checkpoints_.add(std::move(checkpoint));
+  for (wire::Result& result : progress.results) take_result(now, std::move(result));
+  for (wire::Task& task : progress.unfinished) {
+    const bool stays = progress.fault.empty() && !preempted_.contains(task.index());
+    take_unfinished(now, reading, std::move(task), stays, ordinary);
+  }
 }
 
-std::vector<wire::Task> HeldJob::take_batch(std::size_t slots) {
-  const bool batches = description_->spec().warm() && task_micros_ > 0;
-  const std::uint64_t share = (queue_.size() + slots - 1) / slots;
-  const std::uint64_t size =
-      batches ? std::min({1 + batch_micros / task_micros_, largest_batch, share}) : 1;
-  std::vector<wire::Task> batch;
-  batch.reserve(size);
-  for (std::size_t bytes = 0; batch.size() < size && bytes < limits::batch_bytes;
-       queue_.pop_front()) {
-    const wire::Task& task = batch.emplace_back(std::move(queue_.front().task));
-    bytes += weight(task) + task.large_input().size();
-  }
-  return batch;
+void HeldJob::take_result(Instant now, wire::Result&& result) {
+  const std::uint64_t micros = std::min<std::uint64_t>(result.micros(), UINT32_MAX) + 1;
+  task_micros_ = task_micros_ == 0 ? micros : (7 * task_micros_ + micros + 7) / 8;
+  if (has_blobs(result)) visit_.release(fail_if_unfit(result));
+  if (checkpoints_.empty()) return finish(std::move(result));
+  const TaskIndex index = result.index();
+  if (!may_be_tried_again(result)) checkpoints_.forget(only(index));
+  if (!checkpoints_.is_on_its_way(index)) return finish(std::move(result));
+  newly_uploading_.add(index);
+  leaving_[index] = {std::move(result), now + longest_leave};
 }
 
-void HeldJob::on_progress(Progress&& progress) {
-  for (wire::Result& result : progress.results) {
-    const std::uint64_t micros = std::min<std::uint64_t>(result.micros(), UINT32_MAX) + 1;
-    task_micros_ = task_micros_ == 0 ? micros : (7 * task_micros_ + micros + 7) / 8;
-    finish(std::move(result));
+void HeldJob::take_unfinished(Instant now, std::int64_t reading, wire::Task&& task, bool stays,
+                              bool ordinary) {
+  const TaskIndex index = task.index();
+  const bool expired = expiry_of(*visit_.job, task) <= reading;
+  if (stays && !expired) return queue_.put_back(std::move(task), ordinary);
+  visit_.release(blobs_to_start(task));
+  if (expired) {
+    checkpoints_.forget(only(index));
+    finish(expired_result(index));
+  } else {
+    leaving_[index] = {std::nullopt, now + longest_leave};
   }
-  for (auto task = progress.unstarted.rbegin(); task != progress.unstarted.rend(); ++task) {
-    if (!progress.fault.empty()) give_back_task(task->index());
-    if (progress.fault.empty()) queue_.push_front({std::move(*task), 0});
+}
+
+/// Lets the tasks go whose checkpoints are uploaded, or have taken too long.
+Instant HeldJob::see_off(Instant now) {
+  Instant due = never;
+  for (auto entry = leaving_.begin(); entry != leaving_.end();) {
+    auto& [index, leaving] = *entry;
+    if (now < leaving.limit && checkpoints_.is_on_its_way(index)) {
+      due = std::min(due, leaving.limit);
+      ++entry;
+      continue;
+    }
+    leaving.failure ? finish(std::move(*leaving.failure)) : give_back_tasks(only(index));
+    entry = leaving_.erase(entry);
   }
+  return due;
 }
 
 void HeldJob::finish(wire::Result&& result) {
-  if (result.has_large_output()) newly_uploading_.add(result.index());
-  (result.has_large_output() ? uploads_ : results_).push_back(std::move(result));
+  const bool uploads = has_blobs(result);
+  if (uploads) newly_uploading_.add(result.index());
+  (uploads ? uploads_ : results_).push_back(std::move(result));
 }
 
-void HeldJob::fail(TaskIndex index, const std::string& why) {
-  wire::Result result;
-  result.set_index(index);
-  result.set_failure(why.substr(0, limits::error_text));
-  finish(std::move(result));
-}
-
-void HeldJob::give_back_task(TaskIndex index) {
-  unreported_.remove(index);
-  returned_.add(index);
+void HeldJob::give_back_tasks(const RangeSet& tasks) {
+  unreported_.remove(tasks);
+  preempted_.remove(tasks);
+  returned_.add(tasks);
 }
 
 std::uint64_t HeldJob::give_back(std::uint64_t count) {
-  std::uint64_t given = 0;
-  for (std::deque<Queued>* tasks : {&unfetched_, &queue_}) {
-    for (; given < count && !tasks->empty(); ++given, tasks->pop_back()) {
-      give_back_task(tasks->back().task.index());
-    }
-  }
-  return given;
+  const RangeSet tasks = queue_.drop_last(count);
+  give_back_tasks(tasks);
+  return tasks.size();
 }
 
-bool HeldJob::report(wire::Report& report) {
-  const JobId job{description_->job()};
-  if (results_.empty() && returned_.empty() && newly_uploading_.empty()) return false;
-  if (!returned_.empty()) *report.add_returned() = job_tasks(job, std::exchange(returned_, {}));
+RangeSet HeldJob::preempt(const RangeSet& tasks, Parting parting) {
+  give_back_tasks(queue_.drop(tasks));
+  RangeSet strangers = tasks - unreported_;
+  for (const auto& [index, result] : reported_) strangers.remove(index);
+  returned_.add(strangers);
+  if (parting == Parting::at_once) checkpoints_.forget(tasks);
+  const RangeSet held = tasks & unreported_;
+  preempted_.add(held);
+  return held;
+}
+
+bool HeldJob::saves_checkpoints() const {
+  return !visit_.job->spec().checkpoints().empty() || !checkpoints_.empty();
+}
+
+/// A task's checkpoint goes first, while the dispatcher still counts the task as this worker's.
+void HeldJob::report(wire::Report& report, std::size_t& bytes) {
+  const JobId job{visit_.job->job()};
+  const auto add_batch = [&]() -> wire::JobResults& {
+    wire::JobResults& batch = *report.add_finished();
+    batch.set_job(number(job));
+    return batch;
+  };
+  if (checkpoints_.has_news()) checkpoints_.report(add_batch(), bytes);
+  if (bytes >= limits::batch_bytes) return;
+  if (!returned_.empty()) {
+    checkpoints_.forget(returned_);
+    *report.add_returned() = job_tasks(job, std::exchange(returned_, {}));
+  }
   if (!newly_uploading_.empty()) {
     *report.add_uploading() = job_tasks(job, std::exchange(newly_uploading_, {}));
   }
-  if (results_.empty()) return true;
-  wire::JobResults& batch = *report.add_finished();
-  batch.set_job(number(job));
-  for (std::size_t bytes = 0; !results_.empty() && bytes < limits::batch_bytes;
-       results_.pop_front()) {
-    wire::Result& result = results_.front();
-    bytes += weight(result);
-    unreported_.remove(result.index());
-    *batch.add_results() = result;
-    reported_.insert_or_assign(reported_.end(), result.index(), std::move(result));
-  }
-  return true;
+  if (!results_.empty()) report_results(add_batch(), bytes);
 }
 
-void HeldJob::settle(const RangeSet& tasks, Pc& pc) {
-  RangeSet outputs;
+void HeldJob::report_results(wire::JobResults& batch, std::size_t& bytes) {
+  for (; !results_.empty() && bytes < limits::batch_bytes; results_.pop_front()) {
+    wire::Result& result = results_.front();
+    const TaskIndex index = result.index();
+    bytes += weight(result);
+    unreported_.remove(index);
+    if (!preempted_.empty()) preempted_.remove(index);
+    if (!checkpoints_.empty()) checkpoints_.forget(only(index));
+    *batch.add_results() = result;
+    wire::Result& kept = reported_.try_emplace(reported_.end(), index)->second;
+    if (has_blobs(kept)) visit_.release(blobs_in(kept));  // of an earlier run
+    kept = std::move(result);
+  }
+}
+
+void HeldJob::settle(const RangeSet& tasks) {
+  std::vector<Blob> blobs;
   for (const Range range : tasks.ranges()) {
     auto result = reported_.lower_bound(range.first);
     for (; result != reported_.end() && result->first < range.end;
          result = reported_.erase(result)) {
-      if (result->second.has_large_output()) outputs.add(result->first);
+      if (has_blobs(result->second)) append(blobs, blobs_in(result->second));
     }
   }
-  outputs.remove(unreported_);  // a second run writes to the same place
-  if (!outputs.empty()) pc.discard(stay_, std::move(outputs));
+  visit_.release(std::move(blobs));
 }
 
 wire::Attach::Holding HeldJob::reattach() {
   for (auto& [index, result] : std::exchange(reported_, {})) {
-    if (unreported_.contains(index)) continue;
+    if (unreported_.contains(index)) {
+      visit_.release(blobs_in(result));
+      continue;
+    }
     unreported_.add(index);
     results_.push_back(std::move(result));
   }
-  returned_ = {};
+  checkpoints_.forget(std::exchange(returned_, {}));
+  checkpoints_.reattach();
   for (const wire::Result& result : uploads_) newly_uploading_.add(result.index());
   wire::Attach::Holding holding;
-  holding.set_job(description_->job());
-  holding.set_ticket(description_->ticket());
+  holding.set_job(visit_.job->job());
+  holding.set_ticket(visit_.job->ticket());
   *holding.mutable_tasks() = to_wire(unreported_);
   return holding;
 }
@@ -238,9 +261,9 @@ bool HeldJob::has_results() const {
 
 Spool::Job HeldJob::save() const {
   Spool::Job saved;
-  saved.set_job(description_->job());
-  saved.set_ticket(description_->ticket());
-  saved.set_stay(number(stay_));
+  saved.set_job(visit_.job->job());
+  saved.set_ticket(visit_.job->ticket());
+  saved.set_stay(number(visit_.stay));
   saved.mutable_results()->Add(uploads_.begin(), uploads_.end());
   saved.mutable_results()->Add(results_.begin(), results_.end());
   for (const auto& [index, result] : reported_) {

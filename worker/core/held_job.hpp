@@ -5,94 +5,88 @@
 #include <optional>
 #include <vector>
 
-#include "fdtp/messages/backoff.hpp"
-#include "worker/core/pc.hpp"
+#include "worker/core/checkpoints.hpp"
+#include "worker/core/task_queue.hpp"
 
 namespace p2hp::worker {
 
 /// One job's tasks on a worker, from their arrival until their results are acknowledged:
-/// waiting for input, queued, running, uploading, unreported, reported.
+/// queued, running, uploading, unreported, reported. `reading` is the pool clock's.
 class HeldJob {
  public:
-  HeldJob(Stay stay, Description description);
+  HeldJob(Pc& pc, Stay stay, Description description);
 
   /// For a job of which a restart has left only results.
-  explicit HeldJob(const Spool::Job& saved);
+  HeldJob(Pc& pc, const Spool::Job& saved);
+  HeldJob(const HeldJob&) = delete;
 
-  Stay stay() const { return stay_; }
-  const Description& description() const { return description_; }
-  void describe(Description description) { description_ = std::move(description); }
+  Stay stay() const { return visit_.stay; }
+  const Description& description() const { return visit_.job; }
+  void describe(Description description);
 
-  /// `order` places them among all that the worker has been given.
-  void add(wire::Assign&& assignment, std::uint64_t order);
+  void add(wire::Assign&& assignment, Rank rank);
+  const TaskQueue& queue() const { return queue_; }
 
-  /// Starts the fetch and the upload that are due, and says when the next one is.
-  Instant move_files(Instant now, Pc& pc);
+  /// Expires queued tasks, starts the transfers that are due, and says when the next one is.
+  Instant advance(Instant now, std::int64_t reading);
   /// Returns false if the tasks are better given back than waited for.
   bool on_fetched(Instant now, const std::optional<Error>& failure);
-  void on_uploaded(Instant now, const std::optional<Error>& failure);
+  void on_uploaded(Instant now, Cargo cargo, const std::optional<Error>& failure);
 
-  /// The order of the next task that can run.
-  std::optional<std::uint64_t> next_order() const;
-  /// The order of the last task that has not started.
-  std::optional<std::uint64_t> last_order() const;
-
-  /// A few milliseconds of work, and no more than one slot's share of the queue.
-  std::vector<wire::Task> take_batch(std::size_t slots);
-  void on_progress(Progress&& progress);
+  std::vector<wire::Task> take_batch(std::size_t slots, std::int64_t reading);
+  /// `ordinary` is of the batch's rank.
+  void on_progress(Instant now, std::int64_t reading, Progress&& progress, bool ordinary);
 
   /// Gives up tasks that have not started, the last ones first, and says how many.
   std::uint64_t give_back(std::uint64_t count);
 
-  /// Adds what the dispatcher has not heard, up to a batch; false if there is nothing.
-  bool report(wire::Report& report);
-  void settle(const RangeSet& tasks, Pc& pc);
+  /// Gives up these tasks, and returns those that may have to be stopped in their slots.
+  RangeSet preempt(const RangeSet& tasks, Parting parting);
+  bool is_preempting() const { return !preempted_.empty() || checkpoints_.has_news(); }
+  bool saves_checkpoints() const;
+
+  /// Adds what the dispatcher has not heard, until `bytes` makes a batch.
+  void report(wire::Report& report, std::size_t& bytes);
+  void settle(const RangeSet& tasks);
 
   /// For a new dispatcher, which then hears every unacknowledged result again.
   wire::Attach::Holding reattach();
 
-  std::uint64_t unreported() const { return unreported_.size(); }
+  const RangeSet& unreported() const { return unreported_; }
   bool has_results() const;
   Spool::Job save() const;
 
  private:
-  struct Queued {
-    wire::Task task;
-    std::uint64_t order;
+  /// A task that is out of its slot, and waits for its last checkpoint to be uploaded.
+  struct Leaving {
+    std::optional<wire::Result> failure;  // without one it is returned
+    Instant limit;
   };
 
-  /// A fetch or an upload: one at a time, with pauses after failures.
-  struct Transfer {
-    Backoff backoff;
-    std::size_t items = 0;
-    bool under_way = false;
-    unsigned failures = 0;
-    Instant next_try{};
-
-    bool is_due(Instant now) const { return !under_way && now >= next_try; }
-    void end(Instant now, bool succeeded);
-  };
-
+  Instant upload_results(Instant now);
+  void on_results_uploaded(Instant now, const std::optional<Error>& failure);
+  Instant see_off(Instant now);
+  void take_result(Instant now, wire::Result&& result);
+  void take_unfinished(Instant now, std::int64_t reading, wire::Task&& task, bool stays,
+                       bool ordinary);
   void finish(wire::Result&& result);
-  void fail(TaskIndex index, const std::string& why);
-  void give_back_task(TaskIndex index);
+  void give_back_tasks(const RangeSet& tasks);
+  void report_results(wire::JobResults& batch, std::size_t& bytes);
 
-  Stay stay_;
-  Description description_;
-  bool files_here_ = false;
-
-  std::deque<Queued> unfetched_;
-  std::deque<Queued> fetching_;
-  std::deque<Queued> queue_;
+  Visit visit_;
+  TaskQueue queue_{visit_};
+  Checkpoints checkpoints_{visit_};
+  std::map<TaskIndex, Leaving> leaving_;
   std::deque<wire::Result> uploads_;
   std::deque<wire::Result> results_;
   std::map<TaskIndex, wire::Result> reported_;
   RangeSet unreported_;  // all but those in `reported_`
 
+  RangeSet preempted_;  // of the unreported
   RangeSet returned_;
   RangeSet newly_uploading_;
-  Transfer fetch_;
   Transfer upload_;
+  std::size_t uploading_ = 0;  // so many at the front of `uploads_`
   std::uint64_t task_micros_ = 0;
 };
 

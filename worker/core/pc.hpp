@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "fdtp/schema/scheduling.pb.h"
+#include "fdtp/schema/inquiry.pb.h"
 #include "fdtp/values/digest.hpp"
+#include "fdtp/values/pool_clock.hpp"
 #include "fdtp/values/range_set.hpp"
 #include "worker/core/spool.pb.h"
 
@@ -17,14 +19,25 @@ enum class Stay : std::uint64_t { none = 0 };
 
 using Description = std::shared_ptr<const wire::JobDescription>;
 
-/// A task's large input or output.
-struct TaskBlob {
-  TaskIndex index;
-  Blob blob;
+/// Tasks for one slot. They have the same `slots` and `memory_bytes`.
+struct Batch {
+  Stay stay = Stay::none;
+  Description job{};
+  std::vector<wire::Task> tasks{};
+  PoolClock clock{};
 };
+
+/// How a task is stopped before its end.
+enum class Parting { with_checkpoint, at_once };
+
+/// A job has at most one upload of each under way.
+enum class Cargo { results, checkpoints };
 
 /// What the worker's core asks of its PC. No call waits or calls back; the answers come later, as
 /// the events that `Worker` declares.
+///
+/// The PC holds a blob once for each time that it was fetched, or was named in a result or a
+/// checkpoint. When a task gets a result in a slot, the PC itself lets go of what it had fetched.
 class Pc {
  public:
   virtual ~Pc() = default;
@@ -32,17 +45,27 @@ class Pc {
   /// Hardware and software, as they are now.
   virtual wire::WorkerHeartbeat describe() = 0;
 
-  /// Brings the job's files, unless they are here, and these inputs. -> `on_fetched`
-  virtual void fetch(Stay stay, Description job, std::vector<TaskBlob> inputs) = 0;
+  /// Has `describe` tell of these programs from now on. -> `on_looked`
+  virtual void look_for(std::vector<std::string> programs) = 0;
+
+  /// Brings the job's files and software, unless they are here, and all or none of these blobs.
+  /// -> `on_fetched`
+  virtual void fetch(Stay stay, Description job, std::vector<Blob> blobs) = 0;
 
   /// Runs the tasks one after another in a free slot. -> `on_progress`, perhaps several times
-  virtual void run(std::size_t slot, Stay stay, Description job, std::vector<wire::Task> tasks) = 0;
+  virtual void run(std::size_t slot, Batch batch) = 0;
+
+  /// Those of these tasks that are in the slot's batch soon get a result, or come back unfinished.
+  virtual void stop(std::size_t slot, RangeSet tasks, Parting parting) = 0;
+
+  /// Reads what the slot's task has printed. -> `on_peeked`
+  virtual void peek(std::size_t slot, wire::Peek request, std::uint64_t call) = 0;
 
   /// -> `on_uploaded`
-  virtual void upload(Stay stay, Description job, std::vector<TaskBlob> outputs) = 0;
+  virtual void upload(Stay stay, Description job, Cargo cargo, std::vector<Blob> blobs) = 0;
 
-  /// The large outputs of these tasks are not needed any more.
-  virtual void discard(Stay stay, RangeSet outputs) = 0;
+  /// Lets go of each of these once.
+  virtual void release(Stay stay, std::vector<Blob> blobs) = 0;
 
   /// Ends the job's running tasks and removes its files. Their slots still report.
   virtual void end(Stay stay) = 0;
@@ -54,9 +77,12 @@ class Pc {
 /// What a slot has to tell of its batch.
 struct Progress {
   Stay stay = Stay::none;
+  std::vector<wire::Checkpoint> checkpoints{};  ///< Saved before `results` came.
   std::vector<wire::Result> results{};
-  std::vector<wire::Task> unstarted{};
-  bool slot_is_free = true;
+  std::vector<wire::Task> unfinished{};  ///< Not started, or stopped.
+  /// The one task that the slot goes on with. Without it the slot is free.
+  std::optional<TaskIndex> running{};
+  std::optional<float> fraction{};  ///< How far that task says it is.
   /// Why the PC could not run them; no fault of the tasks.
   std::string fault{};
 };

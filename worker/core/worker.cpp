@@ -1,6 +1,7 @@
 #include "worker/core/worker.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
@@ -14,15 +15,21 @@ constexpr Duration rest_after_fault = 5s;
 constexpr Duration save_delay = 250ms;
 constexpr Duration save_delay_per_mebibyte = 200ms;
 
+/// Every heartbeat repeats these names.
+constexpr std::size_t most_sought_bytes = 64 * limits::kibibyte;
+
+/// No message is under way for so long.
+constexpr std::int64_t clock_step_millis = silence_limit / 1ms;
+
 }  // namespace
 
 Worker::Worker(Pc& pc, const Options& options, const Spool& spool, std::uint64_t seed)
     : pc_(pc),
       random_(seed),
       link_(options.dispatcher, options.domain, random_()),
-      slots_(options.slots),
+      slots_(pc, options.slots),
       spool_has_results_(spool.jobs_size() > 0) {
-  for (const Spool::Job& saved : spool.jobs()) jobs_.try_emplace(JobId{saved.job()}, saved);
+  for (const Spool::Job& saved : spool.jobs()) jobs_.try_emplace(JobId{saved.job()}, pc, saved);
 }
 
 void Worker::on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) {
@@ -32,7 +39,13 @@ void Worker::on_message(Instant now, const Link& from, wire::Message&& message, 
       for (const std::uint64_t job : message.attached().ended_jobs()) end_job(JobId{job});
       return;
     case wire::Message::kAssign:
-      return take(std::move(*message.mutable_assign()));
+      return take(now, std::move(*message.mutable_assign()));
+    case wire::Message::kPreempt:
+      return preempt(message.preempt());
+    case wire::Message::kLookFor:
+      return look_for(message.look_for());
+    case wire::Message::kPeek:
+      return peek(message.peek(), message.call(), out);
     case wire::Message::kRecall:
       owes_recall_answer_ = true;
       return give_back(message.recall().count());
@@ -41,7 +54,7 @@ void Worker::on_message(Instant now, const Link& from, wire::Message&& message, 
     case wire::Message::kSettled:
       for (const wire::JobTasks& settled : message.settled().jobs()) {
         const auto job = jobs_.find(JobId{settled.job()});
-        if (job != jobs_.end()) job->second.settle(from_wire(settled.tasks()), pc_);
+        if (job != jobs_.end()) job->second.settle(from_wire(settled.tasks()));
       }
       spool_is_stale_ = true;
       if (!spool_has_results_) next_save_ = never;
@@ -55,27 +68,96 @@ void Worker::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& ou
   link_.on_link_lost(now, link, why, out);
 }
 
-void Worker::take(wire::Assign&& assignment) {
+void Worker::take(Instant now, wire::Assign&& assignment) {
   const JobId id{assignment.job()};
   if (assignment.has_description()) {
     check_job_spec(assignment.description().spec());
     const auto description =
         std::make_shared<const wire::JobDescription>(std::move(*assignment.mutable_description()));
     const Stay stay{random_() | 1};
-    jobs_.try_emplace(id, stay, description).first->second.describe(description);
+    jobs_.try_emplace(id, pc_, stay, description).first->second.describe(description);
   }
   const auto job = jobs_.find(id);
   if (job == jobs_.end() || !job->second.description()->has_spec()) {
     throw Error(ErrorCode::protocol, "tasks came of a job that was not described");
   }
-  job->second.add(std::move(assignment), ++last_order_);
+  set_clock(now, assignment.clock());
+  const Rank rank{.ordinary = !assignment.urgent(), .arrival = ++last_arrival_};
+  job->second.add(std::move(assignment), rank);
+}
+
+/// A reading is late by the time that it travelled, so the one that is furthest ahead is the best.
+void Worker::set_clock(Instant now, std::int64_t reading) {
+  wire::Deadline bounded;
+  bounded.set_due(reading);
+  check_deadline(bounded);
+  const std::int64_t lag = clock_.reading_at(now) - reading;
+  if (last_arrival_ == 0 || lag < 0 || lag > clock_step_millis) clock_ = {now, reading};
+}
+
+void Worker::preempt(const wire::Preempt& request) {
+  const RangeSet tasks = from_wire(request.tasks().tasks());
+  const auto job = jobs_.find(JobId{request.tasks().job()});
+  if (job == jobs_.end()) return not_held_.push_back(request.tasks());
+  const Parting parting = request.discard() ? Parting::at_once : Parting::with_checkpoint;
+  slots_.stop(job->second.stay(), job->second.preempt(tasks, parting), parting);
+}
+
+void Worker::look_for(const wire::LookFor& request) {
+  std::vector<std::string> names(request.programs().begin(), request.programs().end());
+  names.insert(names.end(), sought_programs_.begin(), sought_programs_.end());
+  sought_programs_.clear();
+  std::set<std::string_view> seen;
+  std::size_t bytes = 0;
+  for (const std::string& name : names) {
+    if (name.empty() || name.size() > limits::name_bytes || !seen.insert(name).second) continue;
+    if ((bytes += name.size()) > most_sought_bytes) break;
+    sought_programs_.push_back(name);
+  }
+  pc_.look_for(sought_programs_);
+}
+
+void Worker::peek(wire::Peek request, std::uint64_t call, Outbox& out) {
+  const std::optional<std::size_t> slot = slots_.slot_running(request.job(), request.index());
+  if (!slot) return link_.send(wrap(wire::Peeked(), call), out);
+  const std::uint64_t attempt = peeks_[call] = slots_[*slot].attempt;
+  if (request.attempt() != attempt) {
+    request.clear_output_offset();
+    request.clear_error_offset();
+  }
+  pc_.peek(*slot, std::move(request), call);
+}
+
+/// If the slot has moved on meanwhile, the bytes may be another task's.
+void Worker::on_peeked(std::size_t slot, std::uint64_t call, wire::Peeked&& answer, Outbox& out) {
+  const auto peek = peeks_.extract(call);
+  if (peek.empty() || !link_.is_attached()) return;
+  answer.set_attempt(peek.mapped());
+  if (slots_[slot].width == 0 || slots_[slot].attempt != peek.mapped()) answer.Clear();
+  link_.send(wrap(std::move(answer), call), out);
+}
+
+bool Worker::leave(Instant now) {
+  leaving_ = true;
+  next_heartbeat_ = now;
+  for (auto& [id, job] : jobs_) {
+    if (!job.saves_checkpoints()) continue;
+    const RangeSet running = job.preempt(RangeSet(job.unreported()), Parting::with_checkpoint);
+    slots_.stop(job.stay(), running, Parting::with_checkpoint);
+  }
+  return !has_left();
+}
+
+bool Worker::has_left() const {
+  return !link_.is_attached() ||
+         std::ranges::none_of(jobs_, [](const auto& job) { return job.second.is_preempting(); });
 }
 
 void Worker::give_back(std::uint64_t count) {
-  const auto last_order = [](const auto& job) { return job.second.last_order(); };
+  const auto last_rank = [](const auto& job) { return job.second.queue().last_rank(); };
   while (count > 0 && !jobs_.empty()) {
     const std::uint64_t given =
-        std::ranges::max_element(jobs_, {}, last_order)->second.give_back(count);
+        std::ranges::max_element(jobs_, {}, last_rank)->second.give_back(count);
     if (given == 0) return;
     count -= given;
   }
@@ -87,9 +169,7 @@ void Worker::end_job(JobId job) {
   const Stay stay = ended.mapped().stay();
   pc_.end(stay);
   spool_is_stale_ = true;
-  for (Slot& slot : slots_) {
-    if (slot.warm_for == stay) slot.warm_for = Stay::none;
-  }
+  slots_.forget(stay);
 }
 
 HeldJob* Worker::find(Stay stay) {
@@ -117,20 +197,23 @@ void Worker::on_fetched(Instant now, Stay stay, const std::optional<Error>& fail
   if (!job->on_fetched(now, failure)) rest(now, *job, failure->what(), out);
 }
 
-void Worker::on_uploaded(Instant now, Stay stay, const std::optional<Error>& failure, Outbox& out) {
+void Worker::on_uploaded(Instant now, Stay stay, Cargo cargo, const std::optional<Error>& failure,
+                         Outbox& out) {
   HeldJob* const job = find(stay);
   if (job == nullptr) return;
-  if (failure) complain(std::string("keeps an output for now: ") + failure->what(), out);
-  job->on_uploaded(now, failure);
+  const std::string trouble =
+      cargo == Cargo::results ? "keeps an output for now: " : "cannot save a checkpoint: ";
+  if (failure) complain(trouble + failure->what(), out);
+  job->on_uploaded(now, cargo, failure);
 }
 
 void Worker::on_progress(Instant now, std::size_t slot, Progress&& progress, Outbox& out) {
-  slots_[slot].busy = !progress.slot_is_free;
+  slots_.on_progress(slot, progress);
   HeldJob* const job = find(progress.stay);
   if (job == nullptr) return;
   if (!progress.fault.empty()) rest(now, *job, progress.fault, out);
-  job->on_progress(std::move(progress));
-  spool_is_stale_ = true;
+  if (!progress.results.empty()) spool_is_stale_ = true;
+  job->on_progress(now, clock_.reading_at(now), std::move(progress), slots_[slot].rank.ordinary);
 }
 
 Instant Worker::advance(Instant now, Outbox& out) {
@@ -139,9 +222,7 @@ Instant Worker::advance(Instant now, Outbox& out) {
     resting_until_.reset();
     next_heartbeat_ = now;
   }
-  Instant due = std::min(link_.due(), resting_until_.value_or(never));
-  for (auto& [id, job] : jobs_) due = std::min(due, job.move_files(now, pc_));
-  fill_slots();
+  Instant due = std::min({link_.due(), resting_until_.value_or(never), work(now)});
   if (link_.is_attached()) {
     // The heartbeat goes first: a resting worker must not be sent what it has just returned.
     due = std::min(due, beat(now, out));
@@ -153,50 +234,70 @@ Instant Worker::advance(Instant now, Outbox& out) {
 void Worker::attach(Instant now, Outbox& out) {
   wire::Attach request;
   for (auto& [id, job] : jobs_) *request.add_holdings() = job.reattach();
-  *request.mutable_heartbeat() = heartbeat();
+  *request.mutable_heartbeat() = heartbeat(now);
   link_.send(wrap(std::move(request)), out);
   next_heartbeat_ = now + heartbeat_interval;
   owes_recall_answer_ = false;
+  peeks_.clear();
+  not_held_.clear();
 }
 
-/// The oldest task goes first, into a slot that is warm for its job if there is one.
-void Worker::fill_slots() {
-  const auto age = [](const auto& job) { return job.second.next_order().value_or(UINT64_MAX); };
+Instant Worker::work(Instant now) {
+  const std::int64_t reading = clock_.reading_at(now);
+  Instant due = never;
+  for (auto& [id, job] : jobs_) due = std::min(due, job.advance(now, reading));
+  if (!leaving_) fill_slots(now, reading);
+  std::int64_t expiry = slots_.stop_expired(reading);
+  for (const auto& [id, job] : jobs_) expiry = std::min(expiry, job.queue().next_expiry());
+  return expiry == undated ? due : std::min(due, clock_.instant_of(expiry));
+}
+
+/// No task passes one that waits for its slots; else a wide one might wait for ever.
+void Worker::fill_slots(Instant now, std::int64_t reading) {
+  const auto turn = [](const auto& job) {
+    const TaskQueue::Queued* next = job.second.queue().next();
+    return next != nullptr ? next->rank : Rank{.arrival = UINT64_MAX};
+  };
   while (!jobs_.empty()) {
-    HeldJob& job = std::ranges::min_element(jobs_, {}, age)->second;
-    const auto slot = std::ranges::min_element(slots_, {}, [&](const Slot& candidate) {
-      return std::tuple(candidate.busy, candidate.warm_for != job.stay(),
-                        candidate.warm_for != Stay::none);
-    });
-    if (!job.next_order() || slot == slots_.end() || slot->busy) return;
-    *slot = {.busy = true, .warm_for = job.stay()};
-    pc_.run(slot - slots_.begin(), job.stay(), job.description(), job.take_batch(slots_.size()));
+    HeldJob& job = std::ranges::min_element(jobs_, {}, turn)->second;
+    const TaskQueue::Queued* next = job.queue().next();
+    if (next == nullptr || !slots_.has_room_for(next->task)) return;
+    const Rank rank = next->rank;
+    const std::size_t places = slots_.size() / slots_.width_of(next->task);
+    slots_.start(now, {job.stay(), job.description(), job.take_batch(places, reading), clock_},
+                 rank, random_() | 1);
   }
 }
 
+/// A frame holds less than a batch and then one result or checkpoint, which fits its limit.
 void Worker::report(Outbox& out) {
   wire::Report news;
+  std::size_t bytes = 0;
   for (auto& [id, job] : jobs_) {
-    while (job.report(news)) {
-      if (news.ByteSizeLong() >= limits::batch_bytes)
-        link_.send(wrap(std::exchange(news, {})), out);
+    for (job.report(news, bytes); bytes >= limits::batch_bytes; job.report(news, bytes)) {
+      link_.send(wrap(std::exchange(news, {})), out);
+      bytes = 0;
     }
   }
+  for (wire::JobTasks& tasks : std::exchange(not_held_, {}))
+    *news.add_returned() = std::move(tasks);
   news.set_recall_answered(std::exchange(owes_recall_answer_, false));
-  if (news.ByteSizeLong() > 0) link_.send(wrap(std::move(news)), out);
+  if (bytes > 0 || news.ByteSizeLong() > 0) link_.send(wrap(std::move(news)), out);
 }
 
-wire::WorkerHeartbeat Worker::heartbeat() {
+wire::WorkerHeartbeat Worker::heartbeat(Instant now) {
   wire::WorkerHeartbeat heartbeat = pc_.describe();
-  heartbeat.set_slots(resting_until_ ? 0 : slots_.size());
-  heartbeat.set_running(std::ranges::count_if(slots_, &Slot::busy));
-  for (const auto& [id, job] : jobs_) heartbeat.set_held(heartbeat.held() + job.unreported());
+  heartbeat.set_slots(resting_until_ || leaving_ ? 0 : slots_.size());
+  heartbeat.set_running(slots_.in_use());
+  slots_.list_long_tasks(now, heartbeat);
+  for (const auto& [id, job] : jobs_)
+    heartbeat.set_held(heartbeat.held() + job.unreported().size());
   return heartbeat;
 }
 
 Instant Worker::beat(Instant now, Outbox& out) {
   if (now < next_heartbeat_) return next_heartbeat_;
-  link_.send(wrap(heartbeat()), out);
+  link_.send(wrap(heartbeat(now)), out);
   return next_heartbeat_ = now + heartbeat_interval;
 }
 

@@ -7,6 +7,7 @@
 
 #include "worker/core/dispatcher_link.hpp"
 #include "worker/core/held_job.hpp"
+#include "worker/core/slot_table.hpp"
 
 namespace p2hp::worker {
 
@@ -30,21 +31,28 @@ class Worker : public Core {
 
   /// The PC's answers.
   void on_fetched(Instant now, Stay stay, const std::optional<Error>& failure, Outbox& out);
-  void on_uploaded(Instant now, Stay stay, const std::optional<Error>& failure, Outbox& out);
+  void on_uploaded(Instant now, Stay stay, Cargo cargo, const std::optional<Error>& failure,
+                   Outbox& out);
   void on_progress(Instant now, std::size_t slot, Progress&& progress, Outbox& out);
+  void on_looked(Instant now) { next_heartbeat_ = now; }
+  void on_peeked(std::size_t slot, std::uint64_t call, wire::Peeked&& answer, Outbox& out);
 
   bool is_ready() const { return link_.is_attached(); }
+
+  /// Before a stop: starts nothing more, and hands back the tasks that save checkpoints, each with
+  /// its last. Returns false if there is none.
+  bool leave(Instant now);
+  bool has_left() const;
 
   /// The results that nobody has acknowledged.
   Spool spool() const;
 
  private:
-  struct Slot {
-    bool busy = false;
-    Stay warm_for = Stay::none;
-  };
-
-  void take(wire::Assign&& assignment);
+  void take(Instant now, wire::Assign&& assignment);
+  void set_clock(Instant now, std::int64_t reading);
+  void preempt(const wire::Preempt& request);
+  void look_for(const wire::LookFor& request);
+  void peek(wire::Peek request, std::uint64_t call, Outbox& out);
   void give_back(std::uint64_t count);
   void end_job(JobId job);
   HeldJob* find(Stay stay);
@@ -52,18 +60,24 @@ class Worker : public Core {
   void rest(Instant now, HeldJob& troubled, const std::string& why, Outbox& out);
 
   void attach(Instant now, Outbox& out);
-  void fill_slots();
+  Instant work(Instant now);
+  void fill_slots(Instant now, std::int64_t reading);
   void report(Outbox& out);
   Instant beat(Instant now, Outbox& out);
-  wire::WorkerHeartbeat heartbeat();
+  wire::WorkerHeartbeat heartbeat(Instant now);
   Instant save_if_unheard(Instant now);
 
   Pc& pc_;
   std::mt19937_64 random_;
   DispatcherLink link_;
-  std::vector<Slot> slots_;
+  SlotTable slots_;
   std::map<JobId, HeldJob> jobs_;
-  std::uint64_t last_order_ = 0;
+  PoolClock clock_;
+  std::uint64_t last_arrival_ = 0;
+  std::vector<std::string> sought_programs_;      // the newest first
+  std::map<std::uint64_t, std::uint64_t> peeks_;  // the attempt that each call is about
+  std::vector<wire::JobTasks> not_held_;          // preempted, though their jobs are not here
+  bool leaving_ = false;
   bool owes_recall_answer_ = false;
   Instant next_heartbeat_{};
   std::optional<Instant> resting_until_;  // after a fault of the PC's own, it offers no slot

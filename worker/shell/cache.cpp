@@ -18,6 +18,13 @@ constexpr std::size_t most_checked = 200'000;
 
 }  // namespace
 
+void link_or_copy(const fs::path& file, const fs::path& link) {
+  ::unlink(link.c_str());
+  if (::link(file.c_str(), link.c_str()) == 0) return;
+  if (errno != EMLINK) throw os_error("cannot link " + link.string());
+  fs::copy_file(file, link);  // a folder of very many equal files
+}
+
 /// The cache is not synced, so a file from an earlier run is read once before it is believed.
 bool Cache::is_sound(const Blob& blob) {
   if (!blobs_.has(blob)) return false;
@@ -38,17 +45,20 @@ void Cache::provide(std::span<const Wanted> files, datapool::FileClient& datapoo
   }
   datapool.get(access, missing);
 
-  for (const Wanted& file : files) {
-    const fs::path cached = blobs_.path_of(file.blob.digest);
-    ::unlink(file.link.c_str());
-    if (::link(cached.c_str(), file.link.c_str()) == 0) continue;
-    if (errno != EMLINK) throw os_error("cannot link " + file.link.string());
-    fs::copy_file(cached, file.link);  // a folder of very many equal files
-  }
+  for (const Wanted& file : files) link_or_copy(blobs_.path_of(file.blob.digest), file.link);
+  vouch_for(blobs, bytes);
+}
+
+void Cache::adopt(const Blob& blob, const fs::path& file) {
+  if (::link(file.c_str(), blobs_.path_of(blob.digest).c_str()) != 0) return;
+  vouch_for({blob}, std::max(blob.size, least_file_cost));
+}
+
+void Cache::vouch_for(const std::set<Blob>& blobs, std::uint64_t new_bytes) {
   const std::scoped_lock lock(mutex_);
   if (checked_.size() > most_checked) checked_.clear();
   for (const Blob& blob : blobs) checked_.insert(blob.digest);
-  untrimmed_bytes_ += bytes;
+  untrimmed_bytes_ += new_bytes;
 }
 
 void Cache::trim() {

@@ -25,17 +25,24 @@ class Cache {
   void provide(std::span<const Wanted> files, datapool::FileClient& datapool,
                const transfer::Access& access);
 
+  /// Takes in a file whose digest this worker has just computed, unless it has the blob.
+  void adopt(const Blob& blob, const fs::path& file);
+
   /// Blocks. Removes the blobs without a link that were used longest ago, down to the cache's
   /// bound.
   void trim();
 
  private:
   bool is_sound(const Blob& blob);
+  void vouch_for(const std::set<Blob>& blobs, std::uint64_t new_bytes);
 
   datapool::BlobStore blobs_;
   std::mutex mutex_;
   std::set<Digest> checked_;                                     // since this worker started
-  std::atomic<std::uint64_t> untrimmed_bytes_ = UINT64_MAX / 2;  // fetched since the last trim
+  std::atomic<std::uint64_t> untrimmed_bytes_ = UINT64_MAX / 2;  // added since the last trim
 };
+
+/// A hard link, in place of what had the name.
+void link_or_copy(const fs::path& file, const fs::path& link);
 
 }  // namespace p2hp::worker

@@ -1,6 +1,19 @@
 #include "worker/shell/errands.hpp"
 
+#include "fdtp/schema/conversions.hpp"
+
 namespace p2hp::worker {
+
+std::optional<wire::Failure> failure_in(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return to_wire(error);
+  } catch (const std::exception& error) {
+    return to_wire(Error(ErrorCode::failed, error.what()));
+  }
+}
 
 Errands::Errands(std::size_t threads) {
   threads_.reserve(threads);

@@ -4,8 +4,11 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
+
+#include "fdtp/schema/values.pb.h"
 
 namespace p2hp::worker {
 
@@ -28,5 +31,9 @@ class Errands {
   std::deque<Errand> queue_;
   std::vector<std::jthread> threads_;
 };
+
+/// What the work throws, in a form that can go to another thread: copies of an `Error` would share
+/// their text.
+std::optional<wire::Failure> failure_in(const std::function<void()>& work);
 
 }  // namespace p2hp::worker

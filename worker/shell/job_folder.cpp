@@ -1,48 +1,102 @@
 #include "worker/shell/job_folder.hpp"
 
-#include <set>
-
 #include "fdtp/schema/conversions.hpp"
+#include "worker/software/software.hpp"
 
 namespace p2hp::worker {
 namespace {
 
-/// Tasks may run as another user, whatever the worker's umask is.
-void make_readable_folder(const fs::path& folder, std::set<fs::path>& made) {
+void make_with_parents(const fs::path& folder, std::set<fs::path>& made) {
   if (made.contains(folder)) return;
-  make_readable_folder(folder.parent_path(), made);
-  fs::create_directory(folder);
-  fs::permissions(folder, fs::perms(0755));
+  make_with_parents(folder.parent_path(), made);
+  make_readable_folder(folder);
   made.insert(folder);
 }
 
 }  // namespace
 
-JobFolder::JobFolder(const fs::path& parent, Stay stay)
-    : stay_(stay), path_(parent / name_for(stay)) {}
+void make_readable_folder(const fs::path& folder) {
+  fs::create_directory(folder);
+  fs::permissions(folder, fs::perms(0755));
+}
+
+std::vector<Cache::Wanted> make_folders_of(const Files& files, const fs::path& root) {
+  make_readable_folder(root);
+  std::set<fs::path> made = {root};
+  std::vector<Cache::Wanted> places;
+  for (const wire::File& file : files) {
+    const fs::path place = root / file.path();
+    make_with_parents(has_content(file) ? place.parent_path() : place, made);
+    if (has_content(file)) places.push_back({from_wire(file.blob()), place});
+  }
+  return places;
+}
+
+JobFolder::JobFolder(const Site& site, const fs::path& parent, Stay stay)
+    : site_(site), stay_(stay), path_(parent / name_for(stay)) {}
 
 JobFolder::~JobFolder() {
   std::error_code left_for_the_next_start;
   if (ended_) fs::remove_all(path_, left_for_the_next_start);
 }
 
-void JobFolder::fill(const wire::JobDescription& job, std::span<const TaskBlob> inputs,
-                     Cache& cache, datapool::FileClient& datapool) {
-  std::vector<Cache::Wanted> wanted;
-  if (!laid_out_) {
-    make_private_folder(path_);
-    std::set<fs::path> folders = {path_};
-    make_readable_folder(shared_files(), folders);
-    for (const wire::File& file : job.spec().files()) {
-      const fs::path place = shared_files() / file.path();
-      const bool is_folder = file.kind() == wire::File::FOLDER;
-      make_readable_folder(is_folder ? place : place.parent_path(), folders);
-      if (!is_folder) wanted.push_back({from_wire(file.blob()), place});
-    }
-  }
-  for (const TaskBlob& input : inputs) wanted.push_back({input.blob, input_of(input.index)});
-  cache.provide(wanted, datapool, {job.job(), job.ticket()});
+void JobFolder::lay_out(const wire::JobDescription& job, const Preferences&,
+                        datapool::FileClient& datapool) {
+  const transfer::Access access{job.job(), job.ticket()};
+  make_private_folder(path_);
+  fs::create_directory(path_ / "held");
+  fs::remove_all(path_ / "drafts");  // of the worker's last run
+  fs::create_directory(path_ / "drafts");
+  site_.cache.provide(make_folders_of(job.spec().files(), shared_files()), datapool, access);
   laid_out_ = true;
+}
+
+void JobFolder::fetch(const wire::JobDescription& job, std::span<const Blob> blobs,
+                      datapool::FileClient& datapool) {
+  std::vector<Cache::Wanted> wanted;
+  wanted.reserve(blobs.size());
+  for (const Blob& blob : blobs) wanted.push_back({blob, draft()});
+  site_.cache.provide(wanted, datapool, {job.job(), job.ticket()});
+  for (const Cache::Wanted& file : wanted) keep(file.link, file.blob);
+}
+
+Blob JobFolder::keep(const fs::path& file) {
+  fs::permissions(file, fs::perms(0755));  // as in the cache
+  const Blob blob = Blob::of_file(file);
+  keep(file, blob);
+  return blob;
+}
+
+void JobFolder::keep(const fs::path& file, const Blob& blob) {
+  {
+    const std::scoped_lock lock(mutex_);
+    fs::rename(file, path_of(blob));
+    ++holds_[blob.digest];
+  }
+  fs::remove(file);  // renaming does nothing if both names are links to one file
+}
+
+void JobFolder::recover(std::span<const Blob> blobs) {
+  const std::scoped_lock lock(mutex_);
+  for (const Blob& blob : blobs) ++holds_[blob.digest];
+}
+
+void JobFolder::release(std::span<const Blob> blobs) {
+  for (const Blob& blob : blobs) {
+    const std::scoped_lock lock(mutex_);
+    const auto held = holds_.find(blob.digest);
+    if (held == holds_.end() || --held->second > 0) continue;
+    holds_.erase(held);
+    std::error_code goes_with_the_job;
+    fs::remove(path_of(blob), goes_with_the_job);
+  }
+}
+
+void JobFolder::add_to_cache(const Files& files) const {
+  for (const wire::File& file : files) {
+    const Blob blob = from_wire(file.blob());
+    site_.cache.adopt(blob, path_of(blob));
+  }
 }
 
 }  // namespace p2hp::worker

@@ -1,40 +1,74 @@
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
 #include <span>
 
+#include "fdtp/schema/listing.hpp"
 #include "worker/core/pc.hpp"
-#include "worker/shell/cache.hpp"
+#include "worker/shell/site.hpp"
+#include "worker/software/preferences.hpp"
 
 namespace p2hp::worker {
 
-/// The files of one stay of a job: its shared files, and its tasks' large inputs and outputs.
-/// Whoever works in it holds it, so it is removed only when the last of them is done.
+/// The files of one stay of a job: its shared files and software, and the blobs that are held for
+/// its tasks. Any thread may call it, and calls block. Whoever works in it shares it, so it is
+/// removed only when the last of them is done.
 class JobFolder {
  public:
-  JobFolder(const fs::path& parent, Stay stay);
+  JobFolder(const Site& site, const fs::path& parent, Stay stay);
   ~JobFolder();
 
   static std::string name_for(Stay stay) { return std::to_string(number(stay)); }
 
   Stay stay() const { return stay_; }
   fs::path shared_files() const { return path_ / "files"; }
-  fs::path input_of(TaskIndex index) const { return path_ / ("in-" + std::to_string(index)); }
-  fs::path output_of(TaskIndex index) const { return path_ / ("out-" + std::to_string(index)); }
+  const Software& software() const { return software_; }
 
-  /// Blocks. Lays out the job's files, the first time, and these inputs. One call at a time.
-  void fill(const wire::JobDescription& job, std::span<const TaskBlob> inputs, Cache& cache,
-            datapool::FileClient& datapool);
+  /// The job's files and software come before all else, by one thread at a time.
+  bool is_laid_out() const { return laid_out_; }
+  void lay_out(const wire::JobDescription& job, const Preferences& preferences,
+               datapool::FileClient& datapool);
+
+  /// Where a blob lies while it is held.
+  fs::path path_of(const Blob& blob) const { return path_ / "held" / blob.digest.hex(); }
+
+  /// Each of these holds a blob once more; `release` undoes one.
+  void fetch(const wire::JobDescription& job, std::span<const Blob> blobs,
+             datapool::FileClient& datapool);
+  Blob keep(const fs::path& file);
+  void keep(const fs::path& file, const Blob& blob);
+  void recover(std::span<const Blob> blobs);
+  void release(std::span<const Blob> blobs);
+
+  /// Lets later jobs find these held files in the cache.
+  void add_to_cache(const Files& files) const;
+
+  /// A path on the same file system that is not in use. What is left there goes with the folder.
+  fs::path draft() { return path_ / "drafts" / std::to_string(++last_draft_); }
 
   /// Has the destructor remove it. Otherwise its outputs stay for the worker's next start.
   void end() { ended_ = true; }
   bool has_ended() const { return ended_; }
 
  private:
+  const Site& site_;
   Stay stay_;
   fs::path path_;
   bool laid_out_ = false;
+  Software software_;
+  std::mutex mutex_;
+  std::map<Digest, std::size_t> holds_;
+  std::atomic<std::uint64_t> last_draft_ = 0;
   std::atomic<bool> ended_ = false;
 };
+
+/// Makes a folder that tasks can read, though they may run as another user, whatever the umask is.
+void make_readable_folder(const fs::path& folder);
+
+/// Makes `root` and the folders of a listing in it, and says where its files belong.
+std::vector<Cache::Wanted> make_folders_of(const Files& files, const fs::path& root);
 
 }  // namespace p2hp::worker

@@ -1,16 +1,20 @@
 #include "worker/shell/service.hpp"
 
-#include <deque>
+#include <array>
 
 #include "fdtp/messages/shell.hpp"
-#include "worker/shell/heartbeat.hpp"
 #include "worker/shell/slot.hpp"
+#include "worker/shell/spool_file.hpp"
+#include "worker/shell/survey.hpp"
 
 namespace p2hp::worker {
 namespace {
 
 /// So that one large file does not hold up every other job's.
 constexpr std::size_t transfer_threads = 3;
+
+/// A program that the PC's owner installs or removes is noticed after this long.
+constexpr Duration search_interval = 5s;
 
 struct Shelter {
   Isolation isolation = Isolation::namespaces;
@@ -31,35 +35,10 @@ Shelter find_shelter(const fs::path& folder) {
   }
 }
 
-/// A spool that cannot be read costs only the time to run its tasks again.
-Spool read_spool(const fs::path& path) {
-  Spool spool;
-  if (!fs::exists(path)) return spool;
-  const std::string bytes = read_file(path);
-  const std::string body = bytes.substr(std::min(bytes.size(), Digest::size));
-  if (!bytes.starts_with(Digest::of(body).bytes()) || !spool.ParseFromString(body)) spool.Clear();
-  return spool;
-}
-
-void write_spool(const fs::path& path, const Spool& spool) {
-  if (spool.jobs().empty()) {
-    fs::remove(path);
-    return;
-  }
-  const std::string body = spool.SerializeAsString();
-  write_file_durably(path, std::string(Digest::of(body).bytes()) + body);
-}
-
-Spool recover(const fs::path& spool_path, const fs::path& jobs) {
-  Spool spool = read_spool(spool_path);
-  std::set<fs::path> kept;
-  for (const Spool::Job& job : spool.jobs())
-    kept.insert(jobs / JobFolder::name_for(Stay{job.stay()}));
-  make_private_folder(jobs);
-  for (const fs::directory_entry& entry : fs::directory_iterator(jobs)) {
-    if (!kept.contains(entry.path())) fs::remove_all(entry);
-  }
-  return spool;
+DialDatapool dialler(Network& network) {
+  return [&tls = network.tls(), pool = network.pool()](std::stop_token stop) {
+    return std::make_unique<datapool::FileClient>(tls, wire::WORKER, pool, std::move(stop));
+  };
 }
 
 Options with_slots(Options options, bool any) {
@@ -71,64 +50,94 @@ Options with_slots(Options options, bool any) {
 
 class Service::ThisPc : public Pc {
  public:
-  ThisPc(Network& network, const fs::path& folder, const Options& options)
+  ThisPc(Network& network, const Home& home, const Options& options)
       : loop_(network.loop()),
-        folder_(folder),
-        shelter_(find_shelter(folder)),
-        equipment_(probe_equipment()),
-        cache_(folder / "cache"),
-        core_(*this, with_slots(options, shelter_.trouble.empty()),
-              recover(spool_path(), folder / "jobs"), random_seed()),
+        home_(home),
+        folder_(home / "worker"),
+        shelter_(find_shelter(folder_)),
+        survey_(folder_, shelter_.name()),
+        cache_(folder_ / "cache"),
+        site_{shelter_.isolation, cache_, dialler(network)},
+        core_(*this, with_slots(options, shelter_.trouble.empty()), recover(), random_seed()),
         shell_(network, wire::WORKER, false, core_) {
-    for (std::size_t thread = 0; thread < transfer_threads; ++thread) {
-      datapool_.emplace_back(network.tls(), wire::WORKER, network.pool(), stop_.get_token());
-    }
+    for (auto& client : datapool_) client = site_.dial(stop_.get_token());
     if (!shelter_.trouble.empty()) shell_.note("takes no work: " + shelter_.trouble);
     slots_.resize(options.slots);
   }
 
   ~ThisPc() override {
     stop_.request_stop();
+    inquiries_.reset();
     slots_.clear();
     chores_.reset();
     noting_failure([&] { write_spool(spool_path(), core_.spool()); });
   }
 
-  bool is_ready() const { return core_.is_ready(); }
+  const Worker& core() const { return core_; }
   const std::string& trouble() const { return shelter_.trouble; }
 
+  bool leave() {
+    shell_.advance_soon();
+    return core_.leave(Clock::now());
+  }
+
   wire::WorkerHeartbeat describe() override {
-    return describe_pc(equipment_, probe_headroom(folder_), shelter_.name());
+    const Preferences preferences = {};
+    if (std::exchange(noted_problems_, preferences.problems) != preferences.problems) {
+      for (const std::string& problem : preferences.problems) shell_.note(problem);
+    }
+    if (Clock::now() >= next_search_) search(false);
+    return survey_.describe(preferences);
   }
 
-  void fetch(Stay stay, Description job, std::vector<TaskBlob> inputs) override {
-    transfer(stay, &Worker::on_fetched,
-             [this, job, inputs](JobFolder& folder, datapool::FileClient& datapool) {
-               folder.fill(*job, inputs, cache_, datapool);
-               cache_.trim();
-             });
+  void look_for(std::vector<std::string> programs) override {
+    sought_ = std::move(programs);
+    search(true);
   }
 
-  void upload(Stay stay, Description job, std::vector<TaskBlob> outputs) override {
-    transfer(stay, &Worker::on_uploaded,
-             [job, outputs](JobFolder& folder, datapool::FileClient& datapool) {
-               std::vector<transfer::Outgoing> files;
-               files.reserve(outputs.size());
-               for (const auto& [index, blob] : outputs)
-                 files.push_back({blob, folder.output_of(index)});
-               datapool.put({job->job(), job->ticket()}, files);
-             });
-  }
-
-  void run(std::size_t slot, Stay stay, Description job, std::vector<wire::Task> tasks) override {
-    if (!slots_[slot]) slots_[slot] = make_slot(slot);
-    slots_[slot]->run(folder_of(stay), std::move(job), std::move(tasks));
-  }
-
-  void discard(Stay stay, RangeSet outputs) override {
-    chore([folder = folder_of(stay), outputs] {
-      outputs.for_each([&](TaskIndex index) { fs::remove(folder->output_of(index)); });
+  void fetch(Stay stay, Description job, std::vector<Blob> blobs) override {
+    const auto work = [=, this](JobFolder& folder, datapool::FileClient& datapool) {
+      if (!folder.is_laid_out()) folder.lay_out(*job, {}, datapool);
+      folder.fetch(*job, blobs, datapool);
+    };
+    transfer(stay, work, [=, this](const std::optional<Error>& failure) {
+      core_.on_fetched(Clock::now(), stay, failure, shell_);
     });
+  }
+
+  void upload(Stay stay, Description job, Cargo cargo, std::vector<Blob> blobs) override {
+    const auto work = [=](JobFolder& folder, datapool::FileClient& datapool) {
+      std::vector<transfer::Outgoing> files;
+      for (const Blob& blob : std::set(blobs.begin(), blobs.end())) {
+        files.push_back({blob, folder.path_of(blob)});
+      }
+      datapool.put({job->job(), job->ticket()}, files);
+    };
+    transfer(stay, work, [=, this](const std::optional<Error>& failure) {
+      core_.on_uploaded(Clock::now(), stay, cargo, failure, shell_);
+    });
+  }
+
+  void run(std::size_t slot, Batch batch) override {
+    if (!slots_[slot]) slots_[slot] = make_slot(slot);
+    std::shared_ptr<JobFolder> folder = folder_of(batch.stay);
+    slots_[slot]->run(std::move(folder), std::move(batch));
+  }
+
+  void stop(std::size_t slot, RangeSet tasks, Parting parting) override {
+    slots_[slot]->stop(tasks, parting);
+  }
+
+  void peek(std::size_t slot, wire::Peek request, std::uint64_t call) override {
+    inquiries_->add([=, this, running = slots_[slot].get()](std::size_t) {
+      wire::Peeked answer;
+      noting_failure([&] { answer = running->peek(request); });
+      tell([=, this] { core_.on_peeked(slot, call, wire::Peeked(answer), shell_); });
+    });
+  }
+
+  void release(Stay stay, std::vector<Blob> blobs) override {
+    chore([folder = folder_of(stay), blobs = std::move(blobs)] { folder->release(blobs); });
   }
 
   void end(Stay stay) override {
@@ -146,42 +155,58 @@ class Service::ThisPc : public Pc {
 
  private:
   using Transfer = std::function<void(JobFolder&, datapool::FileClient&)>;
-  using Outcome = void (Worker::*)(Instant, Stay, const std::optional<Error>&, Outbox&);
+  using Outcome = std::function<void(const std::optional<Error>&)>;
 
   fs::path spool_path() const { return folder_ / "spool"; }
 
   std::shared_ptr<JobFolder> folder_of(Stay stay) {
     std::shared_ptr<JobFolder>& folder = job_folders_[stay];
-    if (!folder) folder = std::make_shared<JobFolder>(folder_ / "jobs", stay);
+    if (!folder) folder = std::make_shared<JobFolder>(site_, folder_ / "jobs", stay);
     return folder;
+  }
+
+  Spool recover() {
+    Spool spool = recover_spool(spool_path(), folder_ / "jobs");
+    for (const Spool::Job& job : spool.jobs()) {
+      for (const wire::Result& result : job.results()) {
+        folder_of(Stay{job.stay()})->recover(blobs_in(result));
+      }
+    }
+    return spool;
+  }
+
+  /// Gives the core an event, from any thread.
+  template <typename Event>
+  void tell(Event event) {
+    loop_.post([this, event = std::move(event)] {
+      event();
+      shell_.advance_soon();
+    });
   }
 
   std::unique_ptr<Slot> make_slot(std::size_t slot) {
     const auto report = [this, slot](Progress&& progress) {
-      loop_.post([this, slot, news = std::make_shared<Progress>(std::move(progress))] {
+      tell([this, slot, news = std::make_shared<Progress>(std::move(progress))] {
         core_.on_progress(Clock::now(), slot, std::move(*news), shell_);
-        shell_.advance_soon();
       });
     };
-    return std::make_unique<Slot>(shelter_.isolation, folder_ / ("slot-" + std::to_string(slot)),
-                                  report);
+    return std::make_unique<Slot>(site_, folder_ / ("slot-" + std::to_string(slot)), report);
   }
 
-  void transfer(Stay stay, Outcome tell, Transfer work) {
+  void search(bool awaited) {
+    next_search_ = Clock::now() + search_interval;
+    inquiries_->add([=, this, names = sought_](std::size_t) {
+      noting_failure([&] { survey_.search(names); });
+      if (awaited) tell([this] { core_.on_looked(Clock::now()); });
+    });
+  }
+
+  void transfer(Stay stay, Transfer work, Outcome outcome) {
     transfers_.add([=, this, folder = folder_of(stay)](std::size_t thread) {
-      std::optional<wire::Failure> failure;  // copies of an Error would share their text
-      try {
-        work(*folder, datapool_[thread]);
-      } catch (const Error& error) {
-        failure = to_wire(error);
-      } catch (const std::exception& error) {
-        failure = to_wire(Error(ErrorCode::failed, error.what()));
-      }
-      loop_.post([=, this] {
-        std::invoke(tell, core_, Clock::now(), stay,
-                    failure ? std::optional(from_wire(*failure)) : std::nullopt, shell_);
-        shell_.advance_soon();
-      });
+      const std::optional<wire::Failure> failure =
+          failure_in([&] { work(*folder, *datapool_[thread]); });
+      tell([=] { outcome(failure ? std::optional(from_wire(*failure)) : std::nullopt); });
+      noting_failure([this] { cache_.trim(); });
     });
   }
 
@@ -190,35 +215,47 @@ class Service::ThisPc : public Pc {
   }
 
   void noting_failure(const std::function<void()>& work) {
-    try {
-      work();
-    } catch (const std::exception& error) {
-      shell_.note(error.what());
+    if (const std::optional<wire::Failure> failure = failure_in(work)) {
+      shell_.note(failure->message());
     }
   }
 
   EventLoop& loop_;
+  Home home_;
   fs::path folder_;
   Shelter shelter_;
-  Equipment equipment_;
+  Survey survey_;
+  std::vector<std::string> sought_;
+  Instant next_search_ = never;
+  std::vector<std::string> noted_problems_;
   Cache cache_;
+  Site site_;
+  std::map<Stay, std::shared_ptr<JobFolder>> job_folders_;
   Worker core_;
   Shell shell_;
   std::stop_source stop_;
-  std::map<Stay, std::shared_ptr<JobFolder>> job_folders_;
-  std::deque<datapool::FileClient> datapool_;  // one for each transfer thread
-  std::vector<std::unique_ptr<Slot>> slots_;   // each is made for its first task
+  std::array<std::unique_ptr<datapool::FileClient>, transfer_threads> datapool_;
+  std::vector<std::unique_ptr<Slot>> slots_;  // each is made for its first task
   std::optional<Errands> chores_{std::in_place, 1};
+  std::optional<Errands> inquiries_{std::in_place, 1};  // which must not wait behind a long chore
   Errands transfers_{transfer_threads};
 };
 
-Service::Service(Network& network, const fs::path& folder, const Options& options)
-    : pc_(std::make_unique<ThisPc>(network, folder, options)) {}
+Service::Service(Network& network, const Home& home, const Options& options)
+    : pc_(std::make_unique<ThisPc>(network, home, options)) {}
 
 Service::~Service() = default;
 
 bool Service::is_ready() const {
-  return pc_->is_ready();
+  return pc_->core().is_ready();
+}
+
+bool Service::leave() {
+  return pc_->leave();
+}
+
+bool Service::has_left() const {
+  return pc_->core().has_left();
 }
 
 const std::string& Service::trouble() const {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "fdtp/identity/home.hpp"
 #include "fdtp/messages/network.hpp"
-#include "fdtp/posix/files.hpp"
 #include "worker/core/worker.hpp"
 
 namespace p2hp::worker {
@@ -12,12 +12,16 @@ namespace p2hp::worker {
 /// It only ever dials out. On a PC where no sandbox works it offers no slot, and says why.
 class Service {
  public:
-  Service(Network& network, const fs::path& folder, const Options& options);
+  Service(Network& network, const Home& home, const Options& options);
 
   /// Ends the running tasks, and saves the results that have not been acknowledged.
   ~Service();
 
   bool is_ready() const;
+
+  /// See `Worker::leave`.
+  bool leave();
+  bool has_left() const;
 
   /// Why it offers no slot; empty if it does.
   const std::string& trouble() const;

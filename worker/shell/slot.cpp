@@ -2,15 +2,12 @@
 
 #include <future>
 
-#include "fdtp/schema/conversions.hpp"
-#include "fdtp/values/limits.hpp"
-#include "fdtp/values/time.hpp"
-#include "worker/shell/command_line.hpp"
+#include "worker/shell/command_run.hpp"
 
 namespace p2hp::worker {
 
-Slot::Slot(Isolation isolation, fs::path scratch, std::function<void(Progress&&)> report)
-    : isolation_(isolation), scratch_(std::move(scratch)), report_(std::move(report)) {}
+Slot::Slot(const Site& site, fs::path scratch, std::function<void(Progress&&)> report)
+    : site_(site), scratch_(std::move(scratch)), report_(std::move(report)) {}
 
 Slot::~Slot() {
   {
@@ -26,18 +23,25 @@ Slot::~Slot() {
   closed.get_future().wait();
 }
 
-void Slot::run(std::shared_ptr<JobFolder> folder, Description job, std::vector<wire::Task> tasks) {
-  thread_.add([this, folder = std::move(folder), job = std::move(job),
-               batch = std::make_shared<std::vector<wire::Task>>(std::move(tasks))](std::size_t) {
-    Progress progress{.stay = folder->stay(), .unstarted = std::move(*batch)};
+void Slot::run(std::shared_ptr<JobFolder> folder, Batch batch) {
+  orders_.clear();
+  thread_.add([this, folder = std::move(folder),
+               work = std::make_shared<Batch>(std::move(batch))](std::size_t) {
+    Progress progress{.stay = work->stay, .unfinished = std::move(work->tasks)};
     try {
-      run_now(folder, job->spec(), progress);
+      run_now(folder, *work, progress);
     } catch (const std::exception& error) {
       progress.fault = error.what();
       close_sandbox();
     }
     report_(std::move(progress));
   });
+}
+
+void Slot::stop(const RangeSet& tasks, Parting parting) {
+  orders_.add(tasks, parting);
+  const std::scoped_lock lock(mutex_);
+  if (sandbox_) sandbox_->wake();
 }
 
 void Slot::sweep_ended() {
@@ -49,46 +53,47 @@ void Slot::sweep_ended() {
   });
 }
 
-void Slot::run_now(const std::shared_ptr<JobFolder>& folder, const wire::JobSpec& spec,
+wire::Peeked Slot::peek(const wire::Peek& request) {
+  const std::scoped_lock keep_open(peeking_);
+  std::unique_lock lock(mutex_);
+  const Sandbox* const sandbox = sandbox_.get();
+  lock.unlock();
+  wire::Peeked answer;
+  if (sandbox == nullptr) return answer;
+  answer.set_output(
+      sandbox->peek(TaskStream::output, request.output_offset(), limits::peek_bytes).bytes);
+  answer.set_error(
+      sandbox->peek(TaskStream::error, request.error_offset(), limits::peek_bytes).bytes);
+  return answer;
+}
+
+void Slot::run_now(const std::shared_ptr<JobFolder>& folder, const Batch& batch,
                    Progress& progress) {
-  if (folder != folder_) open_sandbox(folder);
-  if (spec.warm()) return run_subtasks(spec, progress);
-  run_command(spec, progress);
+  const bool warm = batch.job->spec().warm();
+  const wire::Task& first = progress.unfinished.front();
+  if (folder != folder_ || (program_ && !program_->can_run(first))) open_sandbox(folder, warm);
+  if (warm) return run_subtasks(batch, progress);
+  std::optional<wire::Result> result = run_command(bench(), *batch.job, first);
+  if (!result) return;
+  if (has_blobs(first)) folder->release(blobs_to_start(first));
+  progress.results.push_back(std::move(*result));
+  progress.unfinished.erase(progress.unfinished.begin());
 }
 
-void Slot::run_command(const wire::JobSpec& spec, Progress& progress) {
-  const TaskIndex index = progress.unstarted.front().index();
-  const Instant started = Clock::now();
-  sandbox_->start(command_line(spec, index));
-  TaskExit exit = sandbox_->wait();
-
-  wire::Result result;
-  result.set_index(index);
-  result.set_micros(microseconds_in(Clock::now() - started));
-  result.set_failure(exit.failure.substr(0, limits::error_text));
-  result.set_error_tail(std::move(exit.error_tail));
-  result.set_output(std::move(exit.output));
-  if (!exit.output_file.empty()) {
-    fs::rename(exit.output_file, folder_->output_of(index));
-    *result.mutable_large_output() = to_wire(Blob::of_file(folder_->output_of(index)));
-  }
-  progress.results.push_back(std::move(result));
-  progress.unstarted.erase(progress.unstarted.begin());
+void Slot::run_subtasks(const Batch& batch, Progress& progress) {
+  if (orders_.for_task(progress.unfinished.front().index())) return;
+  if (!program_) program_.emplace(bench(), handed_, batch.job, progress.unfinished.front());
+  if (!program_->run(progress, batch.clock)) program_.reset();
 }
 
-void Slot::run_subtasks(const wire::JobSpec& spec, Progress& progress) {
-  if (program_ && program_->has_exited()) open_sandbox(std::shared_ptr(folder_));
-  if (!program_) program_.emplace(*sandbox_, spec, *folder_);
-  const WarmProgram::Fate fate = program_->run(progress, report_);
-  if (fate == WarmProgram::Fate::exited) program_.reset();
-  if (fate == WarmProgram::Fate::misbehaved) close_sandbox();
-}
-
-void Slot::open_sandbox(const std::shared_ptr<JobFolder>& folder) {
+void Slot::open_sandbox(const std::shared_ptr<JobFolder>& folder, bool warm) {
   close_sandbox();
-  auto sandbox = std::make_unique<Sandbox>(SandboxOptions{.isolation = isolation_,
+  if (warm) make_readable_folder(handed_ = folder->draft());
+  auto sandbox = std::make_unique<Sandbox>(SandboxOptions{.isolation = site_.isolation,
                                                           .scratch = scratch_,
                                                           .inputs = folder->shared_files(),
+                                                          .subtask_files = handed_,
+                                                          .software = folder->software(),
                                                           .inline_output = limits::inline_value,
                                                           .output_limit = limits::command_output});
   const std::scoped_lock lock(mutex_);
@@ -99,10 +104,14 @@ void Slot::open_sandbox(const std::shared_ptr<JobFolder>& folder) {
 
 void Slot::close_sandbox() {
   program_.reset();
+  const std::scoped_lock no_peeking(peeking_);
   std::unique_lock lock(mutex_);
   const std::shared_ptr<JobFolder> folder = std::move(folder_);
-  const std::unique_ptr<Sandbox> sandbox = std::move(sandbox_);
+  std::unique_ptr<Sandbox> sandbox = std::move(sandbox_);
   lock.unlock();  // the sweep may be long, and the event loop takes this lock
+  sandbox.reset();
+  std::error_code goes_with_the_job;
+  if (!handed_.empty()) fs::remove_all(std::exchange(handed_, {}), goes_with_the_job);
 }
 
 }  // namespace p2hp::worker

@@ -14,31 +14,38 @@ namespace p2hp::worker {
 class Slot {
  public:
   /// `report` is called on the slot's thread.
-  Slot(Isolation isolation, fs::path scratch, std::function<void(Progress&&)> report);
+  Slot(const Site& site, fs::path scratch, std::function<void(Progress&&)> report);
   ~Slot();
 
-  void run(std::shared_ptr<JobFolder> folder, Description job, std::vector<wire::Task> tasks);
+  /// The folder must be laid out, and hold what the tasks need.
+  void run(std::shared_ptr<JobFolder> folder, Batch batch);
+  void stop(const RangeSet& tasks, Parting parting);
 
   /// Kills and sweeps what the slot runs or keeps warm for a job whose folder has ended.
   void sweep_ended();
 
+  /// Blocks. For any thread.
+  wire::Peeked peek(const wire::Peek& request);
+
  private:
-  void run_now(const std::shared_ptr<JobFolder>& folder, const wire::JobSpec& spec,
-               Progress& progress);
-  void run_command(const wire::JobSpec& spec, Progress& progress);
-  void run_subtasks(const wire::JobSpec& spec, Progress& progress);
-  void open_sandbox(const std::shared_ptr<JobFolder>& folder);
+  void run_now(const std::shared_ptr<JobFolder>& folder, const Batch& batch, Progress& progress);
+  void run_subtasks(const Batch& batch, Progress& progress);
+  Bench bench() const { return {site_, *folder_, *sandbox_, orders_, report_}; }
+  void open_sandbox(const std::shared_ptr<JobFolder>& folder, bool warm);
   void close_sandbox();
 
-  Isolation isolation_;
+  const Site& site_;
   fs::path scratch_;
   std::function<void(Progress&&)> report_;
+  Orders orders_;
 
-  std::mutex mutex_;  // for changing these three, and for reading them off the slot's thread
+  std::mutex peeking_;  // keeps the sandbox open; the event loop never waits for it
+  std::mutex mutex_;    // for changing these three, and for reading them off the slot's thread
   bool stopping_ = false;
   std::shared_ptr<JobFolder> folder_;
   std::unique_ptr<Sandbox> sandbox_;
 
+  fs::path handed_;
   std::optional<WarmProgram> program_;
   Errands thread_{1};
 };

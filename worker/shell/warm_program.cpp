@@ -1,141 +1,294 @@
 #include "worker/shell/warm_program.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/socket.h>
-
-#include <array>
-
 #include "fdtp/schema/conversions.hpp"
-#include "fdtp/values/limits.hpp"
-#include "fdtp/values/time.hpp"
+#include "fdtp/values/quantities.hpp"
 
 namespace p2hp::worker {
 namespace {
 
-/// Well past the time after which the program starts no further task of a batch.
-constexpr Duration patience = std::chrono::microseconds(5 * slot::batch_time_limit_micros);
+using slot::Kind;
 
-wire::Result failure_of(const wire::Task& task, const std::string& why, Instant started) {
-  wire::Result result;
-  result.set_index(task.index());
-  result.set_failure(why.substr(0, limits::error_text));
-  result.set_micros(microseconds_in(Clock::now() - started));
-  return result;
+static_assert(std::string_view(slot::handed_variable) == subtask_files_variable);
+
+/// A subtask that is to stop gets this long to finish, which spares its program a new start.
+constexpr Duration grace = std::chrono::microseconds(slot::batch_time_limit_micros);
+
+/// Well past the time after which the program starts no further task of a batch.
+constexpr Duration patience = 5 * grace;
+
+/// How often a subtask's progress and checkpoint are passed on.
+constexpr Duration news_interval = 250ms;
+
+/// A time limit is for a subtask. Its program's start may take this long in any case.
+constexpr Duration start_allowance = 1min;
+
+/// For a program that owes no answer, to end its batch; or has closed its socket, to exit.
+constexpr std::chrono::milliseconds longest_farewell = 2s;
+
+Error breach(const char* what) {
+  return {ErrorCode::protocol, what};
 }
 
 }  // namespace
 
-WarmProgram::WarmProgram(Sandbox& sandbox, const wire::JobSpec& spec, const JobFolder& folder)
-    : sandbox_(sandbox), folder_(folder) {
-  std::array<int, 2> ends{};
-  checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-  socket_ = Descriptor(ends[0]);
-  sandbox.start({spec.command().begin(), spec.command().end()},
-                {std::string(slot::version_variable) + "=" + slot::version}, Descriptor(ends[1]));
+WarmProgram::WarmProgram(const Bench& bench, fs::path handed, Description job,
+                         const wire::Task& first)
+    : bench_(bench),
+      handed_(std::move(handed)),
+      job_(std::move(job)),
+      memory_bytes_(memory_of(*job_, first)) {
+  const wire::JobSpec& spec = job_->spec();
+  std::vector<std::string> environment = environment_of(spec, Placeholders(spec, first));
+  environment.push_back(std::string(slot::version_variable) + "=" + slot::version);
+  bench.sandbox.start({spec.command().begin(), spec.command().end()}, environment, socket_.open(),
+                      {.limits = space_of(*job_, first)});
 }
 
-bool WarmProgram::has_exited() const {
-  pollfd request{.fd = socket_.get(), .events = POLLRDHUP};
-  return ::poll(&request, 1, 0) > 0;
+bool WarmProgram::can_run(const wire::Task& task) const {
+  return memory_of(*job_, task) == memory_bytes_ && !socket_.is_closed();
 }
 
-std::string WarmProgram::encode(const std::vector<wire::Task>& tasks) const {
-  std::string bytes;
-  for (const wire::Task& task : tasks) {
-    const std::string large =
-        task.has_large_input() ? read_file(folder_.input_of(task.index())) : "";
-    slot::append(bytes,
-                 {slot::Kind::task, task.index(), task.has_large_input() ? large : task.input()});
-  }
-  slot::append(bytes, {slot::Kind::batch_end});
-  return bytes;
-}
-
-bool WarmProgram::exchange(std::string_view& unsent, int milliseconds) {
-  if (!unsent.empty()) {
-    const ssize_t sent =
-        ::send(socket_.get(), unsent.data(), unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent >= 0) unsent.remove_prefix(sent);
-    if (sent < 0 && errno != EAGAIN) unsent = {};  // it is gone, but may have answered first
-  }
-  pollfd request{.fd = socket_.get(), .events = short(unsent.empty() ? POLLIN : POLLIN | POLLOUT)};
-  if (::poll(&request, 1, milliseconds) <= 0 || request.revents == POLLOUT) return true;
-  std::array<char, 64 * limits::kibibyte> buffer;
-  const ssize_t size = ::recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-  if (size > 0) incoming_.feed({buffer.data(), static_cast<std::size_t>(size)});
-  return size > 0 || (size < 0 && errno == EAGAIN);
-}
-
-wire::Result WarmProgram::result_of(const wire::Task& task, const slot::Frame& answer) const {
-  wire::Result result;
-  result.set_index(task.index());
-  result.set_micros(answer.number);
-  if (answer.kind == slot::Kind::failure) {
-    result.set_failure(
-        answer.value.empty() ? "failed" : std::string(answer.value.substr(0, limits::error_text)));
-  } else if (answer.kind != slot::Kind::output) {
-    throw Error(ErrorCode::protocol, "it sent a frame that is no answer");
-  } else if (answer.value.size() <= limits::inline_value) {
-    result.set_output(answer.value.data(), answer.value.size());
-  } else {
-    const fs::path file = folder_.output_of(task.index());
-    write_all(open_file(file, O_WRONLY | O_CREAT | O_TRUNC).get(), answer.value);
-    *result.mutable_large_output() = to_wire(Blob::of(answer.value));
-  }
-  if (task.has_large_input()) fs::remove(folder_.input_of(task.index()));
-  return result;
-}
-
-WarmProgram::Fate WarmProgram::run(Progress& progress,
-                                   const std::function<void(Progress&&)>& hand_over) {
-  std::vector<wire::Task>& tasks = progress.unstarted;
-  const Instant started = Clock::now();
-  const std::string batch = encode(tasks);
-  std::string_view unsent = batch;
-  std::size_t answered = 0;
-  const auto conclude = [&](Fate fate) {
-    tasks.erase(tasks.begin(), tasks.begin() + static_cast<std::ptrdiff_t>(answered));
-    return fate;
-  };
-
+bool WarmProgram::run(Progress& progress, const PoolClock& clock) {
+  progress_ = &progress;
+  clock_ = clock;
+  may_hand_over_ = tasks().size() > 1;
+  last_told_ = started_ = batch_started_ = now_ = Clock::now();
+  Outcome outcome = Outcome::goes_on;
   try {
-    for (bool patient = tasks.size() > 1; exchange(unsent, patient ? int(patience / 1ms) : -1);) {
-      while (const auto body = incoming_.next()) {
-        const slot::Frame frame = slot::parse(*body);
-        if (frame.kind == slot::Kind::batch_end && answered > 0) return conclude(Fate::alive);
-        if (answered == tasks.size()) continue;  // of a task that has been handed over
-        progress.results.push_back(result_of(tasks[answered], frame));
-        ++answered;
-      }
-      if (!patient || Clock::now() - started < patience || answered == tasks.size()) continue;
-      patient = false;
-      const auto behind = tasks.begin() + static_cast<std::ptrdiff_t>(answered) + 1;
-      hand_over({.stay = progress.stay,
-                 .results = std::exchange(progress.results, {}),
-                 .unstarted = {std::move_iterator(behind), std::move_iterator(tasks.end())},
-                 .slot_is_free = false});
-      tasks.erase(behind, tasks.end());
+    send_batch();
+    try {
+      outcome = converse();
+      if (outcome != Outcome::batch_done) end(outcome, "");
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::protocol) throw;
+      end(outcome, std::string("the program broke the slot's protocol: ") + error.what());
     }
-  } catch (const Error& error) {
-    conclude(Fate::misbehaved);
-    if (error.code() != ErrorCode::protocol) throw;
-    if (tasks.empty()) return Fate::misbehaved;
-    progress.results.push_back(failure_of(
-        tasks[0], std::string("the program broke the slot's protocol: ") + error.what(), started));
-    tasks.erase(tasks.begin());
-    return Fate::misbehaved;
+  } catch (...) {
+    close_batch();
+    throw;
   }
+  close_batch();
+  return outcome == Outcome::batch_done;
+}
 
-  conclude(Fate::exited);
-  const TaskExit exit = sandbox_.wait();
-  if (tasks.empty()) return Fate::exited;
-  const char* silent = "the program ended without answering; it must call p2hp::serve";
-  progress.results.push_back(
-      failure_of(tasks[0], exit.failure.empty() ? silent : exit.failure, started));
-  progress.results.back().set_error_tail(exit.error_tail);
-  tasks.erase(tasks.begin());
-  return Fate::exited;
+void WarmProgram::send_batch() {
+  for (const wire::Task& task : tasks()) {
+    if (!task.has_large_input()) {
+      socket_.send({Kind::task, task.index(), task.input()});
+      continue;
+    }
+    const std::string name = "input-" + std::to_string(task.index());
+    link_or_copy(bench_.folder.path_of(from_wire(task.large_input())),
+                 large_inputs_.emplace_back(handed_ / name));
+    socket_.send({Kind::large_task, task.index(), name});
+  }
+  socket_.send({Kind::batch_end});
+}
+
+WarmProgram::Outcome WarmProgram::converse() {
+  while (true) {
+    Instant next = never;
+    if (const Outcome outcome = on_time(next); outcome != Outcome::goes_on) return outcome;
+    if (!socket_.exchange(bench_.orders, next)) return Outcome::closed;
+    now_ = Clock::now();
+    while (const std::optional<slot::Frame> frame = socket_.next()) {
+      if (const Outcome outcome = on_frame(*frame); outcome != Outcome::goes_on) return outcome;
+    }
+    if (is_getting_ && names_->is_done()) finish_get();
+  }
+}
+
+/// Does what is due, and lowers `next` to when more is.
+WarmProgram::Outcome WarmProgram::on_time(Instant& next) {
+  const auto has_come = [&](Instant time) {
+    if (now_ < time) next = std::min(next, time);
+    return now_ >= time;
+  };
+  if (!has_task())
+    return has_come(started_ + longest_farewell) ? Outcome::stopped : Outcome::goes_on;
+  if (bench_.orders.for_task(task().index()) && has_come(started_ + grace)) return Outcome::stopped;
+  if (has_come(time_limit())) return Outcome::out_of_time;
+  if (may_hand_over_ && has_come(batch_started_ + patience)) hand_over();
+  if (attempt_ && attempt_->has_news() && has_come(last_told_ + news_interval)) {
+    Progress news{.stay = progress_->stay, .running = task().index()};
+    attempt_->take_news(news);
+    bench_.report(std::move(news));
+    last_told_ = now_;
+  }
+  return Outcome::goes_on;
+}
+
+Instant WarmProgram::time_limit() const {
+  const Duration limit = std::chrono::milliseconds(job_->spec().needs().time_millis());
+  if (limit == 0s) return never;
+  return started_ + (is_ready_ ? limit : std::max(limit, start_allowance));
+}
+
+std::uint64_t WarmProgram::millis_left() const {
+  const std::int64_t due = due_of(*job_, task());
+  const Instant end = std::min(time_limit(), due == undated ? never : clock_.instant_of(due));
+  return end == never ? slot::no_limit : std::max<Duration>(end - now_, 0s) / 1ms;
+}
+
+void WarmProgram::hand_over() {
+  may_hand_over_ = false;
+  const auto behind = tasks().begin() + static_cast<std::ptrdiff_t>(answered_) + 1;
+  bench_.report({.stay = progress_->stay,
+                 .checkpoints = std::exchange(progress_->checkpoints, {}),
+                 .results = std::exchange(progress_->results, {}),
+                 .unfinished = {std::move_iterator(behind), std::move_iterator(tasks().end())},
+                 .running = task().index()});
+  tasks().erase(behind, tasks().end());
+}
+
+SubtaskAttempt& WarmProgram::attempt() {
+  if (!attempt_) attempt_.emplace(bench_.folder, handed_, job_->spec(), task());
+  return *attempt_;
+}
+
+WarmProgram::Outcome WarmProgram::on_frame(const slot::Frame& frame) {
+  if (is_getting_) throw breach("it did not wait for a reply");
+  switch (frame.kind) {
+    case Kind::output:
+    case Kind::failure:
+    case Kind::permanent_failure:
+      if (has_task()) on_answer(frame);
+      break;
+    case Kind::batch_end:
+      if (answered_ == 0 || attempt_) throw breach("it ended a batch without an answer");
+      if (!progress_->results.empty())
+        progress_->results.back().set_peak_memory_bytes(frame.number);
+      return Outcome::batch_done;
+    case Kind::ready:
+      if (!std::exchange(is_ready_, true)) started_ = now_;
+      break;
+    case Kind::part:
+      if (has_task()) attempt().add_part(frame.value);
+      break;
+    case Kind::drop_parts:
+      if (has_task()) attempt().drop_parts();
+      break;
+    case Kind::checkpoint:
+      if (has_task()) attempt().set_checkpoint(frame.value);
+      break;
+    case Kind::progress:
+      if (has_task())
+        attempt().set_fraction(float(std::min(frame.number, slot::whole)) / slot::whole);
+      break;
+    default:
+      on_request(frame);
+  }
+  return Outcome::goes_on;
+}
+
+void WarmProgram::on_answer(const slot::Frame& answer) {
+  wire::Result result;
+  result.set_index(task().index());
+  result.set_micros(std::min(answer.number, microseconds_in(now_ - batch_started_)));
+  if (answer.kind == Kind::failure) {
+    make_failure(result, answer.value);
+    if (attempt_) attempt_->take_news(*progress_);
+  } else if (answer.kind == Kind::permanent_failure) {
+    make_failure(result, answer.value, wire::Result::PERMANENT);
+  } else if (attempt_ || answer.value.size() > limits::inline_value) {
+    attempt().take_outputs(answer.value, result);
+  } else {
+    result.set_output(answer.value.data(), answer.value.size());
+  }
+  record(std::move(result));
+}
+
+void WarmProgram::record(wire::Result&& result) {
+  attempt_.reset();
+  if (has_blobs(task())) bench_.folder.release(blobs_to_start(task()));
+  progress_->results.push_back(std::move(result));
+  ++answered_;
+  last_told_ = started_ = now_;
+}
+
+void WarmProgram::on_request(const slot::Frame& request) {
+  if (!socket_.has_sent_all()) throw breach("it asks before it has read what it was sent");
+  try {
+    if (!has_task()) throw SubtaskAttempt::Refusal{ErrorCode::stale, "it runs in another slot"};
+    serve(request);
+  } catch (const SubtaskAttempt::Refusal& refusal) {
+    if (attempt_) attempt_->drop_parts();
+    socket_.send({Kind::refusal, std::uint64_t(refusal.code), refusal.why});
+  }
+}
+
+void WarmProgram::serve(const slot::Frame& request) {
+  const std::string name(request.value);
+  switch (request.kind) {
+    case Kind::time_left:
+      return socket_.send({Kind::reply, millis_left()});
+    case Kind::input_file:
+      return socket_.send({Kind::reply, 0, attempt().input_file(name)});
+    case Kind::resumed:
+      return socket_.send({Kind::reply, 0, attempt().resumed()});
+    case Kind::put:
+      attempt().put(name);
+      return socket_.send({Kind::reply});
+    case Kind::output_file:
+      attempt().add_output_file(name, request.number != 0);
+      return socket_.send({Kind::reply});
+    case Kind::get:
+      if (attempt().get_own(name)) return socket_.send({Kind::reply, 0, attempt().got()});
+      if (!names_) names_.emplace(bench_.site, *job_, bench_.orders);
+      names_->begin(name, handed_ / attempt().got());
+      is_getting_ = true;
+      return;
+    default:
+      throw breach("it sent a frame that only a worker sends");
+  }
+}
+
+void WarmProgram::finish_get() {
+  is_getting_ = false;
+  try {
+    names_->end();
+    socket_.send({Kind::reply, 0, attempt().got()});
+  } catch (const Error& error) {
+    const std::string_view why = std::string_view(error.what()).substr(0, limits::error_text);
+    socket_.send({Kind::refusal, std::uint64_t(error.code()), why});
+  }
+}
+
+/// Ends the program, and blames the subtask that it was running unless that was stopped.
+void WarmProgram::end(Outcome outcome, const std::string& offence) {
+  names_.reset();
+  std::optional<TaskExit> exit;
+  for (const Instant limit = Clock::now() + longest_farewell;
+       outcome == Outcome::closed && !exit && Clock::now() < limit;) {
+    exit = bench_.sandbox.wait_for(longest_farewell);
+  }
+  if (!exit) bench_.sandbox.end_task();
+  if (!exit) exit = bench_.sandbox.wait();
+  if (!has_task()) return;
+  const bool discarded = bench_.orders.for_task(task().index()) == Parting::at_once;
+  if (attempt_ && !discarded) attempt_->take_news(*progress_);
+  if (outcome == Outcome::stopped) return;
+
+  now_ = Clock::now();
+  wire::Result result = result_of(task().index(), now_ - started_, *exit, bench_.folder);
+  if (outcome == Outcome::out_of_time) {
+    make_failure(result, "ran longer than its limit of " + duration_text(time_limit() - started_),
+                 wire::Result::OUT_OF_TIME);
+  } else if (!offence.empty()) {
+    make_failure(result, offence);
+  } else if (exit->failure.empty() || exit->cause == TaskExit::Cause::ended) {
+    make_failure(result, "the program ended without answering; it must call p2hp::serve");
+  }
+  record(std::move(result));
+}
+
+void WarmProgram::close_batch() {
+  if (std::exchange(is_getting_, false)) names_.reset();
+  attempt_.reset();
+  tasks().erase(tasks().begin(), tasks().begin() + static_cast<std::ptrdiff_t>(answered_));
+  answered_ = 0;
+  std::error_code goes_with_the_job;
+  for (const fs::path& link : std::exchange(large_inputs_, {})) fs::remove(link, goes_with_the_job);
 }
 
 }  // namespace p2hp::worker

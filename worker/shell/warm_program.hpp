@@ -1,44 +1,76 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include "fdtp/slot/protocol.hpp"
-#include "fdtp/values/frames.hpp"
-#include "worker/os/sandbox.hpp"
-#include "worker/shell/job_folder.hpp"
+#include "worker/shell/name_reader.hpp"
+#include "worker/shell/program_socket.hpp"
+#include "worker/shell/subtask_attempt.hpp"
 
 namespace p2hp::worker {
 
-/// A running subtask program, which takes batch after batch over its slot's socket.
+/// A running subtask program, which takes batch after batch over its slot's socket. It is not
+/// trusted: whatever it sends or leaves unsent can only fail the subtask that it is running.
 class WarmProgram {
  public:
-  enum class Fate {
-    alive,
-    exited,      ///< The sandbox can start another.
-    misbehaved,  ///< The sandbox must go.
-  };
+  /// Starts it with the memory of `first`. `handed` is the sandbox's folder of subtask files.
+  WarmProgram(const Bench& bench, fs::path handed, Description job, const wire::Task& first);
 
-  WarmProgram(Sandbox& sandbox, const wire::JobSpec& spec, const JobFolder& folder);
+  /// False if it has ended by itself between two batches, or has other limits.
+  bool can_run(const wire::Task& task) const;
 
-  /// Whether it has ended by itself between two batches.
-  bool has_exited() const;
-
-  /// Blocks. Moves each task of `progress.unstarted` that gets an answer to `progress.results`; if
+  /// Blocks. Moves each task of `progress.unfinished` that gets an answer to `progress.results`; if
   /// the program dies, only the task that it was running fails. When one task takes long, those
-  /// behind it and the results so far go to `hand_over` at once.
-  Fate run(Progress& progress, const std::function<void(Progress&&)>& hand_over);
+  /// behind it and the results so far are reported at once. Returns false if the program has ended,
+  /// which leaves the sandbox free for another.
+  bool run(Progress& progress, const PoolClock& clock);
 
  private:
-  std::string encode(const std::vector<wire::Task>& tasks) const;
-  /// Sends and receives what it can within the time. False at the socket's end.
-  bool exchange(std::string_view& unsent, int milliseconds);
-  wire::Result result_of(const wire::Task& task, const slot::Frame& answer) const;
+  enum class Outcome { goes_on, batch_done, stopped, out_of_time, closed };
 
-  Sandbox& sandbox_;
-  const JobFolder& folder_;
-  Descriptor socket_;
-  FrameReader incoming_{slot::frame_limit()};
+  std::vector<wire::Task>& tasks() const { return progress_->unfinished; }
+  /// False while the program works on tasks that have been handed over.
+  bool has_task() const { return answered_ < tasks().size(); }
+  const wire::Task& task() const { return tasks()[answered_]; }
+  SubtaskAttempt& attempt();
+
+  void send_batch();
+  Outcome converse();
+  Outcome on_frame(const slot::Frame& frame);
+  Outcome on_time(Instant& next);
+  void on_answer(const slot::Frame& answer);
+  void on_request(const slot::Frame& request);
+  void serve(const slot::Frame& request);
+  void finish_get();
+  void hand_over();
+  Instant time_limit() const;
+  std::uint64_t millis_left() const;
+
+  void end(Outcome outcome, const std::string& offence);
+  void record(wire::Result&& result);
+  void close_batch();
+
+  Bench bench_;
+  fs::path handed_;
+  Description job_;
+  std::uint64_t memory_bytes_;
+  ProgramSocket socket_;
+  bool is_ready_ = false;
+  std::optional<NameReader> names_;
+
+  // Of the present batch
+  Progress* progress_ = nullptr;
+  PoolClock clock_;
+  std::vector<fs::path> large_inputs_;
+  std::size_t answered_ = 0;
+  bool may_hand_over_ = false;
+  Instant now_{};
+  Instant batch_started_{};
+
+  // Of the present task
+  Instant started_{};
+  Instant last_told_{};
+  std::optional<SubtaskAttempt> attempt_;
+  bool is_getting_ = false;
 };
 
 }  // namespace p2hp::worker

@@ -25,6 +25,11 @@ namespace {
 /// A node that has not reached its pool by then is left to go on trying.
 constexpr Duration longest_start = 10s;
 
+/// A node that is told to stop waits so long for its tasks' last checkpoints to be reported, and
+/// then a moment for them to be committed, which may be its own work.
+constexpr Duration longest_leave = 3s;
+constexpr Duration commit_time = 200ms;
+
 /// A role that needs no more of a shell than the network.
 template <typename RoleCore>
 struct Hosted {
@@ -56,7 +61,7 @@ class Roles {
         .domain = settings_.domain()};
     if (dispatcher_ && datapool_) options.dispatcher = endpoint(wire::DISPATCHER, own);
     if (runs(settings_, wire::WORKER) && (options.slots > 0 || !listens(settings_))) {
-      worker_.emplace(network, home / "worker", options);
+      worker_.emplace(network, home, options);
     }
     if (plan.is_private && !worker_->trouble().empty()) {
       throw Error(ErrorCode::failed, "no task can run on this PC: " + worker_->trouble());
@@ -72,6 +77,8 @@ class Roles {
            (!dispatcher_ || dispatcher_->core.is_ready()) &&
            (!worker_ || worker_waits_for_others || worker_->is_ready());
   }
+
+  worker::Service* worker() { return worker_ ? &*worker_ : nullptr; }
 
   std::string describe() const {
     std::vector<std::string> names;
@@ -103,6 +110,35 @@ class Roles {
   std::optional<Janitor> janitor_;
 };
 
+/// Ends the event loop when a signal asks for it.
+class Departure {
+ public:
+  explicit Departure(EventLoop& loop) : loop_(loop) {
+    loop.on_signals({SIGINT, SIGTERM}, [this] { begin(); });
+  }
+
+  void wait_for(worker::Service* worker) { worker_ = worker; }
+
+ private:
+  void begin() {
+    if (limit_ != never || worker_ == nullptr || !worker_->leave()) return loop_.stop();
+    limit_ = Clock::now() + longest_leave;
+    look();
+  }
+
+  void look() {
+    const Instant now = Clock::now();
+    if (now >= limit_) return loop_.stop();
+    if (worker_->has_left()) limit_ = std::min(limit_, now + commit_time);
+    timer_.ring_by(now + 10ms);
+  }
+
+  EventLoop& loop_;
+  worker::Service* worker_ = nullptr;
+  Instant limit_ = never;
+  EventLoop::Timer timer_{loop_, [this] { look(); }};
+};
+
 class ProcessIdFile {
  public:
   explicit ProcessIdFile(fs::path path) : path_(std::move(path)) {
@@ -124,9 +160,10 @@ void serve(const Home& home, NodePlan& plan, const Log& log,
     tls.add_identity(member.role(), home.identity(member.role()));
   }
   EventLoop loop;
-  loop.on_signals({SIGINT, SIGTERM}, [&] { loop.stop(); });
+  Departure departure(loop);
   Network network(loop, tls, {plan.settings.pool().begin(), plan.settings.pool().end()}, log);
-  const Roles roles(network, home, plan);
+  Roles roles(network, home, plan);
+  departure.wait_for(roles.worker());
   if (plan.listener) network.listen(std::move(plan.listener));
   const ProcessIdFile id_file(home / "p2hp.pid");
 

@@ -1,0 +1,100 @@
+#include "worker/core/slot_table.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace p2hp::worker {
+namespace {
+
+constexpr Duration long_task = 1s;
+constexpr std::size_t most_listed = 256;
+
+}  // namespace
+
+std::size_t SlotTable::width_of(const wire::Task& task) const {
+  return std::min(slots_of(task), std::max<std::size_t>(size(), 1));
+}
+
+void SlotTable::start(Instant now, Batch&& batch, Rank rank, std::uint64_t attempt) {
+  const auto use = std::ranges::min_element(uses_, {}, [&](const Use& candidate) {
+    return std::tuple(candidate.width > 0, candidate.stay != batch.stay,
+                      candidate.stay != Stay::none);
+  });
+  *use = {.width = width_of(batch.tasks[0]),
+          .stay = batch.stay,
+          .job = batch.job->job(),
+          .rank = rank,
+          .index = batch.tasks[0].index(),
+          .attempt = attempt,
+          .started = now};
+  in_use_ += use->width;
+  for (const wire::Task& task : batch.tasks) {
+    const std::int64_t expiry = expiry_of(*batch.job, task);
+    if (expiry != undated) use->expiries.emplace_back(expiry, task.index());
+  }
+  std::sort(use->expiries.rbegin(), use->expiries.rend());
+  pc_.run(use - uses_.begin(), std::move(batch));
+}
+
+void SlotTable::on_progress(std::size_t slot, const Progress& progress) {
+  Use& use = uses_[slot];
+  if (progress.running) {
+    use.index = *progress.running;
+    if (progress.fraction) use.fraction = progress.fraction;
+  } else {
+    in_use_ -= std::exchange(use.width, 0);
+    use.expiries.clear();
+  }
+}
+
+void SlotTable::forget(Stay stay) {
+  for (Use& use : uses_) {
+    if (use.stay == stay) use.stay = Stay::none;
+  }
+}
+
+void SlotTable::stop(Stay stay, const RangeSet& tasks, Parting parting) {
+  for (std::size_t slot = 0; slot < size() && !tasks.empty(); ++slot) {
+    if (uses_[slot].width > 0 && uses_[slot].stay == stay) pc_.stop(slot, tasks, parting);
+  }
+}
+
+std::int64_t SlotTable::stop_expired(std::int64_t reading) {
+  std::int64_t next = undated;
+  for (std::size_t slot = 0; slot < size(); ++slot) {
+    auto& expiries = uses_[slot].expiries;
+    if (expiries.empty()) continue;
+    RangeSet expired;
+    for (; !expiries.empty() && expiries.back().first <= reading; expiries.pop_back()) {
+      expired.add(expiries.back().second);
+    }
+    if (!expired.empty()) pc_.stop(slot, std::move(expired), Parting::at_once);
+    if (!expiries.empty()) next = std::min(next, expiries.back().first);
+  }
+  return next;
+}
+
+std::optional<std::size_t> SlotTable::slot_running(std::uint64_t job, TaskIndex index) const {
+  const auto use = std::ranges::find_if(uses_, [&](const Use& candidate) {
+    return candidate.width > 0 && candidate.job == job && candidate.index == index;
+  });
+  return use == uses_.end() ? std::nullopt : std::optional<std::size_t>(use - uses_.begin());
+}
+
+void SlotTable::list_long_tasks(Instant now, wire::WorkerHeartbeat& heartbeat) const {
+  std::vector<const Use*> listed;
+  for (const Use& use : uses_) {
+    if (use.width > 0 && now - use.started >= long_task) listed.push_back(&use);
+  }
+  std::ranges::sort(listed, {}, [](const Use* use) { return std::pair(use->started, use); });
+  listed.resize(std::min(listed.size(), most_listed));
+  for (const Use* use : listed) {
+    wire::RunningTask& task = *heartbeat.add_tasks();
+    task.set_job(use->job);
+    task.set_index(use->index);
+    task.set_millis((now - use->started) / 1ms);
+    if (use->fraction) task.set_progress(*use->fraction);
+  }
+}
+
+}  // namespace p2hp::worker

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "worker/core/task_queue.hpp"
+
+namespace p2hp::worker {
+
+/// What runs in each of a PC's slots. A wide task runs in one, and keeps others empty.
+class SlotTable {
+ public:
+  struct Use {
+    std::size_t width = 0;   ///< 0 while the slot is free.
+    Stay stay = Stay::none;  ///< The job that it is warm for, also then.
+    std::uint64_t job = 0;
+    Rank rank{};
+    TaskIndex index = 0;
+    std::uint64_t attempt = 0;
+    Instant started{};
+    std::optional<float> fraction{};
+    std::vector<std::pair<std::int64_t, TaskIndex>> expiries{};  ///< The soonest last.
+  };
+
+  SlotTable(Pc& pc, std::size_t slots) : pc_(pc), uses_(slots) {}
+
+  std::size_t size() const { return uses_.size(); }
+  std::size_t in_use() const { return in_use_; }
+  const Use& operator[](std::size_t slot) const { return uses_[slot]; }
+
+  /// How many slots the task takes. One that is wider than the PC takes them all.
+  std::size_t width_of(const wire::Task& task) const;
+  bool has_room_for(const wire::Task& task) const { return in_use_ + width_of(task) <= size(); }
+
+  /// Into a slot that is warm for its job, if there is one. There must be room.
+  void start(Instant now, Batch&& batch, Rank rank, std::uint64_t attempt);
+  void on_progress(std::size_t slot, const Progress& progress);
+  void forget(Stay stay);
+
+  void stop(Stay stay, const RangeSet& tasks, Parting parting);
+  /// Stops the tasks whose hard deadlines have passed, and returns the next such deadline.
+  std::int64_t stop_expired(std::int64_t reading);
+
+  std::optional<std::size_t> slot_running(std::uint64_t job, TaskIndex index) const;
+  void list_long_tasks(Instant now, wire::WorkerHeartbeat& heartbeat) const;
+
+ private:
+  Pc& pc_;
+  std::vector<Use> uses_;
+  std::size_t in_use_ = 0;
+};
+
+}  // namespace p2hp::worker

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "fdtp/schema/scheduling.pb.h"
+#include "fdtp/values/pool_clock.hpp"
+#include "worker/shell/site.hpp"
+#include "worker/software/preferences.hpp"
+
+namespace p2hp::worker {
+
+/// Where and how a task runs outside any worker.
+struct Here {
+  /// An empty folder that the caller removes afterwards.
+  fs::path folder;
+  DialDatapool dial;
+  /// They say which software folders the task may use where they lie.
+  Preferences preferences{};
+  /// For a subtask's time remaining. No deadline ends the task.
+  PoolClock clock{};
+
+  /// Where each blob of the result lies.
+  fs::path path_of(const Blob& blob) const { return folder / "result" / blob.digest.hex(); }
+};
+
+/// Blocks. Runs one task, a command's or a subtask, as a worker's slot does. Its files are fetched
+/// with the description's job and ticket; nothing is uploaded, so its puts are not stored. Throws
+/// if they cannot be fetched or the PC has no sandbox.
+wire::Result run_here(const wire::JobDescription& job, const wire::Task& task, const Here& here);
+
+}  // namespace p2hp::worker

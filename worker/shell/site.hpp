@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "worker/os/sandbox.hpp"
+#include "worker/shell/cache.hpp"
+
+namespace p2hp::worker {
+
+/// Makes a client whose calls end when a stop is requested. For any thread.
+using DialDatapool = std::function<std::unique_ptr<datapool::FileClient>(std::stop_token)>;
+
+/// What all slots and jobs of one PC share.
+struct Site {
+  Isolation isolation;
+  Cache& cache;
+  DialDatapool dial;
+};
+
+}  // namespace p2hp::worker

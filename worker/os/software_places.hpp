@@ -24,13 +24,23 @@ bool is_free_place(const fs::path& place);
 /// Whether every task can read this path anyway.
 bool is_system_place(const fs::path& place);
 
-/// Where a text names a folder that has moved, or something in it.
+/// Whether tasks can find the folder `source`, a path without links, at `place`.
+inline bool can_be_shown(const fs::path& source, const fs::path& place) {
+  return is_free_place(place) || (is_system_place(place) && is_system_place(source));
+}
+
+inline bool has_moved(const ShownFolder& folder) {
+  return !folder.original.empty() && folder.original.native() != folder.place.native();
+}
+
+/// Where a text names a folder, or something in it.
 struct Mention {
   std::size_t offset = 0;
   const ShownFolder* folder = nullptr;
 };
 
-/// In order, and without overlaps. "/a/env" is not mentioned in "/a/env2" or in "/b/a/env".
+/// Those of folders that have moved, in order; of two that overlap, the longer name counts.
+/// "/a/env" is not mentioned in "/a/env2" or in "/b/a/env".
 std::vector<Mention> find_mentions(std::string_view text, std::span<const ShownFolder> folders);
 
 /// The text with each mention changed to the folder's place.

@@ -44,10 +44,11 @@ bool is_free_place(const fs::path& place) {
 }
 
 std::vector<Mention> find_mentions(std::string_view text, std::span<const ShownFolder> folders) {
+  if (std::ranges::none_of(folders, has_moved)) return {};
   std::vector<Mention> found;
   for (const ShownFolder& folder : folders) {
     const std::string& name = folder.original.native();
-    if (name.empty() || name == folder.place.native()) continue;
+    if (name.empty()) continue;
     for (std::size_t at = 0; at < text.size(); ++at) {
       const void* hit = ::memmem(&text[at], text.size() - at, name.data(), name.size());
       if (hit == nullptr) break;
@@ -67,6 +68,7 @@ std::vector<Mention> find_mentions(std::string_view text, std::span<const ShownF
   for (const Mention& mention : found) {
     if (apart.empty() || end_of(apart.back()) <= mention.offset) apart.push_back(mention);
   }
+  std::erase_if(apart, [](const Mention& mention) { return !has_moved(*mention.folder); });
   return apart;
 }
 

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <p2hp/main_api.hpp>
 
+#include <array>
+#include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 #include <utility>
@@ -16,6 +19,32 @@
 namespace p2hp::clustalw {
 namespace {
 
+/// While it lives, the first Ctrl-C or SIGTERM is only noted, and takes effect in the destructor.
+class DeferredSignals {
+ public:
+  DeferredSignals() {
+    struct sigaction deferring{};
+    deferring.sa_handler = [](int signal) { caught = signal; };
+    deferring.sa_flags = int(SA_RESETHAND | SA_RESTART);
+    for (auto& [signal, before] : actions_) {
+      ::sigaction(signal, nullptr, &before);
+      if (before.sa_handler != SIG_IGN) ::sigaction(signal, &deferring, nullptr);
+    }
+  }
+  DeferredSignals(const DeferredSignals&) = delete;
+
+  ~DeferredSignals() {
+    for (const auto& [signal, before] : actions_) ::sigaction(signal, &before, nullptr);
+    if (any()) std::raise(caught);
+  }
+
+  bool any() const { return caught != 0; }
+
+ private:
+  static inline std::atomic<int> caught = 0;
+  std::array<std::pair<int, struct sigaction>, 2> actions_{{{SIGINT, {}}, {SIGTERM, {}}}};
+};
+
 std::filesystem::path find_subtask_program() {
   auto program = std::filesystem::read_symlink("/proc/self/exe");
   program.replace_filename("p2hp-clustalw-subtask");
@@ -24,6 +53,26 @@ std::filesystem::path find_subtask_program() {
                 program.string() + " is missing; install it beside p2hp-clustalw");
   }
   return program;
+}
+
+/// Only a job that has failed stays in the pool, for `p2hp why`.
+void run_job(Pool& pool, const JobOptions& options, const std::vector<PairRange>& plan,
+             Collector& collector) {
+  const DeferredSignals signals;
+  Job job = pool.open_job(options);
+  for (const PairRange range : plan) job.submit(encode_range(range));
+  job.close();
+  while (!job.done() && !signals.any()) {
+    const std::optional<Result> result = job.next(std::chrono::milliseconds(50));
+    if (!result) continue;
+    if (!result->ok()) {
+      job.cancel();
+      throw Error(ErrorCode::failed, fmt::format("subtask {} of job {} failed: {}", result->index,
+                                                 job.id(), result->error));
+    }
+    collector.accept(result->index, result->output);
+  }
+  job.remove();
 }
 
 PairTable<std::uint32_t> align_on_pool(std::span<const Sequence> sequences, SequenceType type,
@@ -35,19 +84,9 @@ PairTable<std::uint32_t> align_on_pool(std::span<const Sequence> sequences, Sequ
   const std::vector<PairRange> plan = options.pairs_per_task
                                           ? split_evenly(sequences.size(), *options.pairs_per_task)
                                           : split_for_slots(sequences, pool.slots());
-  Job job = pool.open_job(job_options);
-  for (const PairRange range : plan) job.submit(encode_range(range));
-  job.close();
-
+  job_options.workpile = plan.size();
   Collector collector(sequences, plan);
-  for (const Result& result : job.results()) {
-    if (!result.ok()) {
-      job.cancel();
-      throw Error(ErrorCode::failed, fmt::format("subtask {} of job {} failed: {}", result.index,
-                                                 job.id(), result.error));
-    }
-    collector.accept(result.index, result.output);
-  }
+  run_job(pool, job_options, plan, collector);
   return std::move(collector).finish();
 }
 

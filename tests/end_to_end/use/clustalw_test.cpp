@@ -1,5 +1,7 @@
 #include <catch2/catch.hpp>
 
+#include <csignal>
+
 #include "tests/end_to_end/use/either_pool.hpp"
 #include "tests/end_to_end/use/reports.hpp"
 
@@ -40,10 +42,22 @@ TEST_CASE("p2hp-clustalw gives ClustalW's console and tree, whatever the size of
       CHECK(outcome.tree == expected.tree);
     }
   }
-  // The last set has 20 sequences, and so 190 pairs.
-  const Words tasks = column(pool.server(), {"jobs"}, "tasks");
-  REQUIRE(tasks.size() == 28);
-  CHECK(Words(tasks.end() - 3, tasks.end()) == Words{"190", "12", "1"});
+  CHECK(report(pool.server(), {"jobs"}).empty());
+}
+
+TEST_CASE("p2hp-clustalw makes a subtask of so many pairs, and Ctrl-C leaves no job behind") {
+  Pool pool;
+  const std::string sequences = source_file("apps/clustalw/data/families/sh3.fasta");  // 190 pairs
+  for (const auto& [pairs, tasks] : {std::pair{"1", "190"}, {"17", "12"}, {"1000000", "1"}}) {
+    Process waiting(pool.server().command({built_program("p2hp-clustalw"), "-infile=" + sequences,
+                                           "-newtree=tree.dnd", "--pairs-per-task", pairs}));
+    const Words expected = {tasks};
+    CHECK(eventually([&] { return column(pool.server(), {"jobs"}, "tasks") == expected; }));
+    waiting.signal(SIGINT);
+    CHECK(waiting.wait().status == 128 + SIGINT);
+    CHECK(report(pool.server(), {"jobs"}).empty());
+    CHECK_FALSE(fs::exists(pool.folder() / "tree.dnd"));
+  }
 }
 
 TEST_CASE_METHOD(EitherPool, "a missing or empty FASTA file is an error, and the next run works") {

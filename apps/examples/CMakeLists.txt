@@ -1,1 +1,17 @@
-# Small programs on the public SDK alone.
+# Small programs on the public SDK alone. They are built, and not installed.
+
+# p2hp_example(NAME [LIBRARIES...]): the main task and the subtask program in the folder NAME.
+function(p2hp_example name)
+  add_executable(example-${name} ${name}/main_task.cpp)
+  target_link_libraries(example-${name} PRIVATE p2hp::main ${ARGN})
+  add_executable(example-${name}-subtask ${name}/subtask.cpp)
+  target_link_libraries(example-${name}-subtask PRIVATE p2hp::sub)
+  add_dependencies(example-${name} example-${name}-subtask)
+endfunction()
+
+p2hp_example(pi)
+p2hp_example(mandelbrot PNG::PNG)
+p2hp_example(search)
+
+# A fused multiplication and addition would make a tile depend on the compiler's choices.
+target_compile_options(example-mandelbrot-subtask PRIVATE -ffp-contract=off)

@@ -25,17 +25,32 @@ std::multiset<std::string> lines_in(const std::string& text) {
   return lines;
 }
 
-/// Returns the folder that holds the programs.
-fs::path build_example(const fs::path& project, const fs::path& prefix) {
-  write_file(project / "CMakeLists.txt", code_block("docs/sdk.md", "cmake_minimum_required"));
-  write_file(project / "shout.cpp", code_block("docs/sdk.md", "#include <p2hp/sub_api.hpp>"));
-  write_file(project / "driver.cpp", code_block("docs/sdk.md", "#include <p2hp/main_api.hpp>"));
-  output_of(
-      {{CMAKE_PROGRAM, "-S", project, "-B", project / "build", "-G", GENERATOR,
-        "-DCMAKE_PREFIX_PATH=" + prefix.string(), std::string("-DCMAKE_CXX_COMPILER=") + COMPILER,
-        std::string("-DCMAKE_CXX_FLAGS=") + COMPILER_FLAGS}});
-  output_of({{CMAKE_PROGRAM, "--build", project / "build"}});
-  return project / "build";
+constexpr const char* tutorial = "docs/tutorial-sdk.md";
+
+/// A line of the tutorial, typed by a user whose home folder holds the installed package.
+Command typed(const std::string& line, const Installation& user, const fs::path& home,
+              const fs::path& folder) {
+  Command command = user.command({"sh", "-ec", line});
+  command.folder = folder;
+  command.environment.insert({{"HOME", home},
+                              {"PATH", (home / "p2hp/bin").string() + ":" + std::getenv("PATH")},
+                              {"CMAKE_GENERATOR", GENERATOR},
+                              {"CXX", COMPILER},
+                              {"CXXFLAGS", COMPILER_FLAGS}});
+  return command;
+}
+
+/// Types each line that starts with "$ ", and expects the others.
+void check_console(const std::string& console, const Installation& user, const fs::path& home,
+                   const fs::path& folder) {
+  std::string shown;
+  std::istringstream lines(console);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("$ ")) continue;
+    shown += line + "\n" + output_of(typed(line.substr(2), user, home, folder));
+    if (!shown.ends_with('\n')) shown += '\n';
+  }
+  CHECK(shown == console);
 }
 
 void check_libraries(const fs::path& programs) {
@@ -51,12 +66,21 @@ void check_libraries(const fs::path& programs) {
 #endif
 }
 
-TEST_CASE("the manual's programs build against the installed package, and run on either pool") {
+TEST_CASE("the tutorial's programs build against the installed package, and run on either pool") {
   Pool pool({"--slots", "2"});
-  output_of({{CMAKE_PROGRAM, "--install", BUILD_FOLDER, "--prefix", pool.folder() / "staging"}});
-  const fs::path prefix = pool.folder() / "moved prefix";
-  fs::rename(pool.folder() / "staging", prefix);
-  const fs::path programs = build_example(pool.folder() / "project", prefix);
+  output_of(
+      {{CMAKE_PROGRAM, "--install", BUILD_FOLDER, "--prefix", pool.folder() / "staging/p2hp"}});
+  const fs::path home = pool.folder() / "moved home";
+  fs::rename(pool.folder() / "staging", home);
+  const fs::path prefix = home / "p2hp";
+  CHECK_FALSE(fs::exists(prefix / "bin/example-pi"));
+
+  const std::vector<CodeBlock> blocks = code_blocks(tutorial);
+  for (const CodeBlock& block : blocks) {
+    if (!block.file.empty()) write_file(home / "project" / block.file, block.text);
+  }
+  output_of(typed(code_block(tutorial, "cmake -S"), pool.server(), home, home / "project"));
+  const fs::path programs = home / "project/build";
   check_libraries(programs);
 
   std::multiset<std::string> expected;
@@ -69,6 +93,11 @@ TEST_CASE("the manual's programs build against the installed package, and run on
     driver.folder = programs;
     driver.environment["PATH"] = pool.folder() / "nowhere";
     CHECK((lines_in(output_of(driver)) == expected));
+    for (const CodeBlock& block : blocks) {
+      if (block.language == "console") check_console(block.text, *user, home, programs);
+    }
+    fs::remove_all(programs / "loud");
+    REQUIRE(fs::remove_all(programs / "cheer") > 0);
   }
   CHECK_THAT(pool.server().output_of({"jobs"}), Contains("shout") && Contains("1000/1000"));
   CHECK(eventually([&] { return !any_process_has_argument(alone.home() / "private"); }));

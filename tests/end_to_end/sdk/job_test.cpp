@@ -1,10 +1,10 @@
 #include <catch2/catch.hpp>
-#include <p2hp/main_api.hpp>
 
-#include <cstdlib>
+#include <cmath>
 #include <future>
 #include <set>
 
+#include "tests/end_to_end/sdk/main_task.hpp"
 #include "tests/end_to_end/use/either_pool.hpp"
 #include "tests/end_to_end/use/reports.hpp"
 
@@ -13,44 +13,11 @@ namespace {
 
 using Catch::Contains;
 
-p2hp::Pool connect_to(const Installation& user) {
-  ::setenv("P2HP_HOME", user.home().c_str(), 1);
-  return p2hp::Pool::connect(built_program("p2hp"));
-}
-
-/// By index. Throws if one comes twice.
-std::map<std::uint64_t, Result> read_all(Job& job) {
-  std::map<std::uint64_t, Result> results;
-  for (const Result& result : job.results()) {
-    if (!results.emplace(result.index, result).second) throw std::runtime_error("a repeat");
-  }
-  return results;
-}
-
 void damage_blob(const Installation& server, std::size_t size) {
   for (const fs::directory_entry& blob : fs::directory_iterator(server.home() / "datapool/blobs")) {
     if (blob.file_size() == size) write_file(blob, random_bytes(size, 1));
   }
 }
-
-/// This process as the main task of a pool whose worker has three slots.
-class MainTask {
- public:
-  Job open_job(JobOptions options = {}) {
-    options.program = SCRIPTED_SUBTASK;
-    return connection.open_job(options);
-  }
-
-  std::map<std::uint64_t, Result> results_of(const Words& inputs, const JobOptions& options = {}) {
-    Job job = open_job(options);
-    for (const std::string& input : inputs) job.submit(input);
-    job.close();
-    return read_all(job);
-  }
-
-  Pool pool{Words{"--slots", "3"}};
-  p2hp::Pool connection = connect_to(pool.server());
-};
 
 TEST_CASE_METHOD(MainTask, "subtask programs stay warm") {
   CHECK(connection.slots() == 3);
@@ -64,7 +31,7 @@ TEST_CASE_METHOD(MainTask, "subtask programs stay warm") {
 
 TEST_CASE("a damaged large input fails only its own subtask") {
   Pool pool;
-  Job job = connect_to(pool.server()).open_job({.program = SCRIPTED_SUBTASK});
+  Job job = connect_to(pool.server()).open_job({.program = scripted_subtask()});
   constexpr std::size_t damaged_size = 100'020;
   for (std::size_t size = 100'000; size < 100'040; ++size)
     job.submit("index " + std::string(size - 6, 'x'));
@@ -198,7 +165,7 @@ TEST_CASE_METHOD(MainTask, "attach goes on where an earlier main task stopped") 
   first.reset();
 
   Job second = connect_to(pool.server()).attach(id, 40);
-  CHECK(second.submit("index") == 100);
+  CHECK(second.submit("index") == 100U);
   second.close();
   const auto rest = read_all(second);
   for (const auto& [index, result] : rest) seen.insert(index);
@@ -213,7 +180,7 @@ TEST_CASE_METHOD(MainTask, "a program that is missing or never serves is named a
   Job job = connection.open_job({.program = "/bin/true"});
   job.submit("anything");
   CHECK_THAT(job.next().value_or(Result()).error, Contains("must call p2hp::serve"));
-  check_error(run({{SCRIPTED_SUBTASK}}), 2, "this is a subtask program");
+  check_error(run({{scripted_subtask()}}), 2, "this is a subtask program");
 }
 
 TEST_CASE_METHOD(EitherPool, "ComLib keeps the same data as the data commands") {
@@ -238,10 +205,102 @@ TEST_CASE_METHOD(EitherPool, "ComLib keeps the same data as the data commands") 
   CHECK(entries[0].bytes == bytes.size());
 }
 
-TEST_CASE("connect throws if the home's pool is down") {
+TEST_CASE("connect throws a retryable error while the home's pool is down") {
   Pool pool;
   pool.server().output_of({"down"});
-  CHECK_THROWS_WITH(connect_to(pool.server()), Contains("is the pool running?"));
+  const Error error = error_of([&] { connect_to(pool.server()); });
+  CHECK_THAT(error.what(), Contains("is the pool running?"));
+  CHECK(error.retryable());
+  pool.server().start_node();
+  CHECK_NOTHROW(connect_to(pool.server()));
+}
+
+TEST_CASE_METHOD(MainTask, "options that are wrong are named, and no repeat can help") {
+  const std::vector<std::pair<JobOptions, std::string>> wrong = {
+      {{.program = "/bin/true", .program_id = "0"}, "either a `program` or"},
+      {{.program_id = "0123"}, "no program \"0123\""},
+      {{.files = {{"data", pool.folder() / "missing"}}}, "missing"},
+      {{.files = {{"../up", "/bin/true"}}}, "../up"},
+      {{.files = {{"", "/bin/true"}}}, "needs a name"},
+      {{.environment = {{"A=B", "C"}}}, "A=B"},
+      {{.cores = 1'000'000}, "cores"},
+      {{.time = -1s}, "negative"},
+      {{.priority = 1'000'000}, "priority"},
+      {{.deadline = hard_deadline(Seconds(1e300))}, "ten years"},
+      {{.deadline = soft_deadline(Seconds(std::nan("")))}, "ten years"}};
+  for (const auto& mistake : wrong) {
+    const Error error = error_of([&] { open_job(mistake.first); });
+    CHECK_THAT(error.what(), Contains(mistake.second));
+    CHECK_FALSE(error.retryable());
+  }
+  CHECK(report(pool.server(), {"jobs"}).empty());
+
+  Job job = open_job();
+  CHECK_THROWS_WITH(job.submit("", {.files = {{"/root", "/bin/true"}}}), Contains("/root"));
+  CHECK_THROWS_WITH(job.apply(UINT64_MAX), Contains("at most"));
+  CHECK(job.submit("") == 0U);
+}
+
+TEST_CASE_METHOD(MainTask, "subtasks get the job's environment and cores") {
+  const auto results = results_of({"variable GREETING", "variable OMP_NUM_THREADS"},
+                                  {.environment = {{"GREETING", "a=b c"}}, .cores = 2});
+  CHECK(results.at(0).output == "a=b c");
+  CHECK(results.at(1).output == "2");
+}
+
+TEST_CASE_METHOD(MainTask, "a result says why it failed, and whether a retry can help") {
+  const auto results = results_of({"echo", "throw luck", "refuse never"});
+  CHECK(results.at(0).cause == Result::Cause::none);
+  CHECK_FALSE(results.at(0).retryable());
+  CHECK(results.at(1).cause == Result::Cause::fault);
+  CHECK(results.at(1).retryable());
+  CHECK(results.at(2).cause == Result::Cause::permanent);
+  CHECK_FALSE(results.at(2).retryable());
+  CHECK(results_of({"hang"}, {.retries = 0, .time = 200ms}).at(0).cause ==
+        Result::Cause::out_of_time);
+}
+
+TEST_CASE_METHOD(MainTask, "a forecast names what no PC has") {
+  const std::vector<std::pair<JobOptions, std::string>> demands = {
+      {{.cores = 64}, "64 cores"},
+      {{.memory_bytes = 1ULL << 50}, "memory"},
+      {{.disk_bytes = 1ULL << 50}, "disk"},
+      {{.needs = {"no-such-program"}}, "no-such-program"},
+      {{.tags = {"rare"}}, "rare"}};
+  for (const auto& demand : demands) {
+    Job job = open_job(demand.first);
+    job.submit("echo");
+    CHECK(eventually([&] { return !job.forecast().unmet_needs.empty(); }));
+    CHECK_THAT(job.forecast().unmet_needs, Contains(demand.second));
+    job.remove();
+  }
+}
+
+TEST_CASE_METHOD(MainTask, "a forecast tells early that a deadline cannot be met") {
+  Job job = open_job({.priority = 7, .deadline = soft_deadline(10min)});
+  for (int index = 0; index < 100'000; ++index) job.submit("sleep 100");
+  job.close();
+  CHECK(job_record(pool.server(), std::to_string(job.id())).at("priority") == "7");
+  REQUIRE(eventually([&] { return !job.forecast().deadline_warning.empty(); }));
+  CHECK(job.forecast().remaining.value_or(0s).count() > 600);
+  job.cancel();
+  CHECK(job.forecast().remaining.value_or(1s).count() == 0);
+}
+
+TEST_CASE("on the private pool only a detached job outlives its main task") {
+  const TemporaryFolder folder;
+  const Installation user(folder / "home", folder.path());
+  const auto leave_job = [&](bool detached) {
+    Job job = connect_to(user).open_job({.program = scripted_subtask(), .detached = detached});
+    job.submit("sleep 300");
+    job.close();
+    return job.id();
+  };
+  const std::uint64_t gone = leave_job(false);
+  const std::uint64_t kept = leave_job(true);
+  Job job = connect_to(user).attach(kept);
+  CHECK(read_all(job).at(0).ok());
+  CHECK_THROWS_WITH(connect_to(user).attach(gone), Contains("there is no job"));
 }
 
 }  // namespace

@@ -115,9 +115,15 @@ Delivery::Delivery(fs::path folder, Overwrite overwrite, Session& session, JobId
                [&session, job](const auto& files) { session.get_files(files, job); }) {}
 
 void Delivery::add(const Files& files) {
-  check_files(files);
+  std::string flaw;
+  try {
+    check_files(files);
+  } catch (const Error& error) {
+    flaw = std::string("cannot be placed: ") + error.what();
+  }
   for (const wire::File& file : files) {
-    if (!has_content(file)) continue;
+    if (!flaw.empty()) refusals_.push_back({file.path(), flaw});
+    if (!flaw.empty() || !has_content(file)) continue;
     Parcel parcel{file.path(), from_wire(file.blob()), file.kind() == wire::File::EXECUTABLE};
     if (must_fetch(parcel)) parcels_.push_back(std::move(parcel));
   }

@@ -35,7 +35,7 @@ class Delivery {
   Delivery(fs::path folder, Overwrite overwrite, Fetch fetch);
   Delivery(fs::path folder, Overwrite overwrite, Session& session, JobId job);
 
-  /// Throws unless each path stays within a folder. Entries without content are passed over.
+  /// Entries without content are passed over. If one would leave the folder, all are refused.
   void add(const Files& files);
 
   /// Places what was added, in few transfers, and returns what could not be placed.

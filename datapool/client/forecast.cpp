@@ -144,8 +144,8 @@ std::string obstacle_text(const Obstacle& obstacle, std::uint32_t workers) {
                                              : size_text(obstacle.most()));
 }
 
-bool is_unsettled(const wire::Explanation& explanation, bool private_pool) {
-  if (explanation.workers() == 0) return private_pool;
+bool is_unsettled(const wire::Explanation& explanation, bool expects_workers) {
+  if (explanation.workers() == 0) return expects_workers;
   return explanation.fit_workers() == 0 && explanation.undecided_workers() > 0;
 }
 

@@ -45,9 +45,8 @@ std::optional<std::string> deadline_warning(const wire::JobStatus& job,
 /// "it needs 64 cores, and the most that any PC has is 8"
 std::string obstacle_text(const wire::Explanation::Obstacle& obstacle, std::uint32_t workers);
 
-/// Whether it is about to change: PCs still look for a program, or a private pool's one is
-/// starting.
-bool is_unsettled(const wire::Explanation& explanation, bool private_pool);
+/// Whether it is about to change: PCs still look for a program, or it has none of those expected.
+bool is_unsettled(const wire::Explanation& explanation, bool expects_workers);
 
 /// If there are workers and none can run the job: the needs that are not met, with the next step.
 std::optional<std::string> unmet_needs(const wire::Explanation& explanation);

@@ -18,6 +18,14 @@ wire::Message take(std::future<wire::Message>& answer) {
 
 }  // namespace
 
+std::future<wire::Message> ask_to_explain(Session& session, JobId job,
+                                          std::optional<TaskIndex> task) {
+  wire::Explain request;
+  request.set_job(number(job));
+  if (task) request.set_index(*task);
+  return session.ask(wire::MONITOR, wrap(request));
+}
+
 Lookout::Lookout(Session& session, JobId job) : session_(session), job_(job) {}
 
 void Lookout::ask(Instant now) {
@@ -25,9 +33,7 @@ void Lookout::ask(Instant now) {
   wire::GetJob status;
   status.set_job(number(job_));
   if (!next_status_.valid()) next_status_ = session_.ask(wire::DATAPOOL, wrap(status));
-  wire::Explain explain;
-  explain.set_job(number(job_));
-  if (!next_explanation_.valid()) next_explanation_ = session_.ask(wire::MONITOR, wrap(explain));
+  if (!next_explanation_.valid()) next_explanation_ = ask_to_explain(session_, job_);
 }
 
 bool Lookout::look() {

@@ -7,6 +7,10 @@
 
 namespace p2hp::datapool {
 
+/// Only a monitor answers, so one who must not hang in a pool without one waits with a limit.
+std::future<wire::Message> ask_to_explain(Session& session, JobId job,
+                                          std::optional<TaskIndex> task = {});
+
 /// Keeps an eye on a job for one who waits for it, and tells the user, once each, that no PC can
 /// run it or that it cannot meet its deadline. A job that ends at once is never asked about.
 ///

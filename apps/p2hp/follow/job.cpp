@@ -26,13 +26,12 @@ struct Flags {
 /// Only the monitor can tell a job that waits from one that runs. The list does not wait for it
 /// long.
 Explanations explain_unfinished(datapool::Session& session, const std::vector<Chain>& jobs) {
-  constexpr std::size_t most_asked_about = 1000;
+  constexpr std::size_t most_asked_about = 200;
   std::map<JobId, std::future<wire::Message>> answers;
   for (const Chain& job : jobs) {
     if (has_ended(current_step(job)) || answers.size() == most_asked_about) continue;
-    wire::Explain request;
-    request.set_job(current_step(job).id());
-    answers[JobId{request.job()}] = session.ask(wire::MONITOR, wrap(request));
+    const JobId step{current_step(job).id()};
+    answers[step] = datapool::ask_to_explain(session, step);
   }
   Explanations explanations;
   const Instant limit = Clock::now() + 1s;

@@ -142,7 +142,7 @@ class Collection {
     for (std::size_t place = 0; place < chain_.size(); ++place) {
       const wire::JobStatus& step = chain_[place];
       const Shortfall& shortfall = shortfalls_[place];
-      damaged = damaged || shortfall.failed.size() > step.failed() + step.superseded();
+      damaged = damaged || shortfall.failed.size() > step.failed();
       if (has_succeeded(step)) continue;
       text += "error: " + outcome_text(chain_, step) + "\n";
       if (step.tasks() > 1 && !was_skipped(step) && !step.held()) {

@@ -70,9 +70,7 @@ class Logs {
     order.skip_gaps();
     show_those_in_order();
     if (has_ended(step_) || step_.held()) return;
-    wire::Explain request;
-    request.set_job(step_.id());
-    std::future<wire::Message> answer = session_.ask(wire::MONITOR, wrap(request));
+    std::future<wire::Message> answer = datapool::ask_to_explain(session_, id_);
     if (answer.wait_for(peek_patience) != std::future_status::ready) return;
     const auto explanation = unwrap<wire::Explanation>(answer.get());
     if (peek(likely_running(explanation)) < explanation.running() &&
@@ -114,36 +112,40 @@ class Logs {
     return tasks;
   }
 
+  std::future<wire::Message> ask_to_peek(TaskIndex index) {
+    const auto log = live_.find(index);
+    const wire::Peek request =
+        log == live_.end() ? TaskLog(writer_, index).peek(id_) : log->second.peek(id_);
+    return session_.ask(wire::MONITOR, wrap(request));
+  }
+
   /// Shows what the tasks have written since the last look, and returns how many of them run.
   std::uint64_t peek(const RangeSet& tasks) {
     std::map<TaskIndex, std::future<wire::Message>> answers;
-    const auto ask = [this](TaskIndex index) {
-      const auto log = live_.find(index);
-      return session_.ask(
-          wire::MONITOR,
-          wrap(log != live_.end() ? log->second.peek(id_) : TaskLog(writer_, index).peek(id_)));
-    };
-    tasks.for_each([&](TaskIndex index) { answers[index] = ask(index); });
+    tasks.for_each([&](TaskIndex index) { answers[index] = ask_to_peek(index); });
     std::uint64_t running = 0;
-    Instant limit = Clock::now() + peek_patience;
+    const Instant limit = Clock::now() + peek_patience;
     for (auto& [index, answer] : answers) {
-      // A task that writes faster than it is read must not keep the others out for ever.
-      const Instant turn_ends = Clock::now() + peek_patience;
-      for (bool first = true;
-           answer.valid() && answer.wait_until(limit) == std::future_status::ready; first = false) {
-        const wire::Message message = answer.get();
-        const wire::Peeked& peeked = message.peeked();
-        if (peeked.attempt() == 0) break;
-        running += first ? 1 : 0;
-        live_.try_emplace(index, writer_, index).first->second.add(peeked);
-        const bool has_more =
-            std::max(peeked.output().size(), peeked.error().size()) >= limits::peek_bytes;
-        if (!has_more || Clock::now() > turn_ends) break;
-        answer = ask(index);
-        limit = Clock::now() + peek_patience;
-      }
+      if (answer.wait_until(limit) != std::future_status::ready) continue;
+      const wire::Message message = answer.get();
+      if (message.peeked().attempt() == 0) continue;
+      ++running;
+      catch_up(index, message.peeked());
     }
     return running;
+  }
+
+  /// A task that writes faster than it is read gets only so long, or the others would never show.
+  void catch_up(TaskIndex index, wire::Peeked peeked) {
+    TaskLog& log = live_.try_emplace(index, writer_, index).first->second;
+    for (const Instant limit = Clock::now() + peek_patience;;) {
+      log.add(peeked);
+      if (std::max(peeked.output().size(), peeked.error().size()) < limits::peek_bytes) return;
+      std::future<wire::Message> answer = ask_to_peek(index);
+      if (Clock::now() > limit || answer.wait_for(peek_patience) != std::future_status::ready)
+        return;
+      peeked = answer.get().peeked();
+    }
   }
 
   void show_results(std::vector<wire::Result> results) {

@@ -186,6 +186,9 @@ class Inquiry {
     }
   }
 
+  /// The step has ended meanwhile, so the monitor knew nothing of it.
+  bool is_outdated() const { return outdated_; }
+
   void report(bool json) const {
     if (json) return report_reasons(job_, explanation_, reasons_, failures_.groups);
     std::vector<std::string> paragraphs;
@@ -204,14 +207,17 @@ class Inquiry {
  private:
   void explain(std::optional<TaskIndex> index) {
     constexpr Duration patience = 5s;
-    for (const Instant limit = Clock::now() + patience; !step_.held();) {
-      wire::Explain request;
-      request.set_job(step_.id());
-      if (index) request.set_index(*index);
-      std::future<wire::Message> answer = session_.ask(wire::MONITOR, wrap(request));
+    const JobId id{step_.id()};
+    for (const Instant start = Clock::now(); !step_.held();) {
+      std::future<wire::Message> answer = datapool::ask_to_explain(session_, id, index);
       if (answer.wait_for(patience) != std::future_status::ready) return;
       explanation_ = unwrap<wire::Explanation>(answer.get());
-      if (!datapool::is_unsettled(*explanation_, session_.is_private()) || Clock::now() > limit)
+      outdated_ =
+          explanation_->workers() == 0 && has_ended(datapool::job_calls::status(session_, id));
+      if (outdated_) return;
+      // The monitor hears of a job that has just been retried or released a moment after its user.
+      const bool starting = session_.is_private() || Clock::now() < start + 2 * progress_interval;
+      if (!datapool::is_unsettled(*explanation_, starting) || Clock::now() > start + patience)
         return;
       std::this_thread::sleep_for(progress_interval);
     }
@@ -261,6 +267,7 @@ class Inquiry {
   Lines reasons_;
   Failures failures_;
   std::string next_step_;
+  bool outdated_ = false;
 };
 
 }  // namespace
@@ -269,6 +276,10 @@ int why(datapool::Session& session, const Chain& job, std::optional<TaskIndex> t
   Inquiry inquiry(session, job);
   if (task) inquiry.about_task(*task);
   if (!task) inquiry.about_the_job();
+  if (inquiry.is_outdated()) {
+    const JobId again{task ? current_step(job).id() : job.back().id()};
+    return why(session, datapool::job_calls::steps(session, again), task, json);
+  }
   inquiry.report(json);
   return 0;
 }

@@ -89,6 +89,29 @@ TEST_CASE("a missing result holds up the rest until gaps are skipped") {
   CHECK(reordering.take() == Indexes{2, 5});
 }
 
+TEST_CASE("a superseded result neither shows nor takes its task's turn") {
+  Reordering reordering(5000);
+  wire::Result withdrawn;
+  withdrawn.set_superseded(true);
+  reordering.buffer().add(std::move(withdrawn));
+  reordering.add(1);
+  CHECK(reordering.take().empty());
+  reordering.add(0);
+  CHECK(reordering.take() == Indexes{0, 1});
+}
+
+TEST_CASE("a retried task's result replaces one that waits, and follows one that was taken") {
+  Reordering reordering(GENERATE(0, 5000));
+  wire::Result failure;
+  failure.set_index(2);
+  failure.set_failure("exit status 1");
+  reordering.buffer().add(std::move(failure));
+  for (const TaskIndex index : {2, 0, 1}) reordering.add(index);
+  CHECK(reordering.take() == Indexes{0, 1, 2});
+  for (const TaskIndex index : {1, 3}) reordering.add(index);
+  CHECK(reordering.take() == Indexes{1, 3});
+}
+
 TEST_CASE("results come back from the disk one batch at a time") {
   Reordering reordering(0, limits::batch_bytes / 2);
   for (const TaskIndex index : {2, 1, 0}) reordering.add(index);

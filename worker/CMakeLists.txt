@@ -14,6 +14,6 @@ p2hp_library(p2hp_worker
           shell/run_here.cpp shell/service.cpp shell/slot.cpp
           shell/spool_file.cpp shell/subtask_attempt.cpp shell/survey.cpp shell/task_setup.cpp
           shell/warm_program.cpp
-  USES p2hp_blobs p2hp_datapool_client p2hp_worker_core p2hp_worker_os)
+  USES p2hp_blobs p2hp_datapool_client p2hp_worker_core p2hp_worker_os p2hp_worker_software)
 set_source_files_properties(shell/survey.cpp PROPERTIES COMPILE_DEFINITIONS
   "P2HP_VERSION=\"${PROJECT_VERSION}\"")

@@ -40,7 +40,7 @@ JobFolder::~JobFolder() {
   if (ended_) fs::remove_all(path_, left_for_the_next_start);
 }
 
-void JobFolder::lay_out(const wire::JobDescription& job, const Preferences&,
+void JobFolder::lay_out(const wire::JobDescription& job, const Preferences& preferences,
                         datapool::FileClient& datapool) {
   const transfer::Access access{job.job(), job.ticket()};
   make_private_folder(path_);
@@ -48,6 +48,14 @@ void JobFolder::lay_out(const wire::JobDescription& job, const Preferences&,
   fs::remove_all(path_ / "drafts");  // of the worker's last run
   fs::create_directory(path_ / "drafts");
   site_.cache.provide(make_folders_of(job.spec().files(), shared_files()), datapool, access);
+  const auto fetch_software = [&](std::span<const SoftwareFile> files) {
+    std::vector<Cache::Wanted> wanted;
+    wanted.reserve(files.size());
+    for (const SoftwareFile& file : files) wanted.push_back({file.blob, file.link});
+    site_.cache.provide(wanted, datapool, access);
+  };
+  software_ = lay_out_software(job.spec(), site_.isolation, preferences, path_ / "software",
+                               fetch_software);
   laid_out_ = true;
 }
 

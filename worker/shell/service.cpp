@@ -82,7 +82,7 @@ class Service::ThisPc : public Pc {
   }
 
   wire::WorkerHeartbeat describe() override {
-    const Preferences preferences = {};
+    const Preferences preferences = read_preferences(home_);
     if (std::exchange(noted_problems_, preferences.problems) != preferences.problems) {
       for (const std::string& problem : preferences.problems) shell_.note(problem);
     }
@@ -97,7 +97,7 @@ class Service::ThisPc : public Pc {
 
   void fetch(Stay stay, Description job, std::vector<Blob> blobs) override {
     const auto work = [=, this](JobFolder& folder, datapool::FileClient& datapool) {
-      if (!folder.is_laid_out()) folder.lay_out(*job, {}, datapool);
+      if (!folder.is_laid_out()) folder.lay_out(*job, read_preferences(home_), datapool);
       folder.fetch(*job, blobs, datapool);
     };
     transfer(stay, work, [=, this](const std::optional<Error>& failure) {

@@ -42,7 +42,30 @@ TEST_CASE("inputs can be read and run from the task's folder") {
   CHECK(slot.run({"cat", "--", odd_name}).output == "odd\n");
 }
 
-TEST_CASE("arguments arrive unchanged") {
+TEST_CASE("a program that the PC lacks is told from a task's own failure") {
+  SLOT_UNDER_EACH_SCHEME(slot);
+  using enum worker::TaskExit::Cause;
+  slot.add_input("no-interpreter", "#!/no/such/interpreter\n");
+  slot.add_input("not-on-path", "#!/usr/bin/env no-such\n");
+  CHECK(slot.run({"no-such"}).cause == no_program);
+  CHECK(slot.run({"/usr/bin/no-such"}).cause == no_program);
+  CHECK(slot.run({"./no-interpreter"}).cause == no_program);
+  CHECK(slot.run({"./not-on-path"}).cause == no_program);
+  CHECK(slot.shell("no-such").cause == no_program);
+  CHECK(slot.run({"./no-such"}).cause == fault);
+  CHECK(slot.shell("exit 127").cause == fault);
+}
+
+TEST_CASE("every task has an empty home apart from its folder") {
+  SLOT_UNDER_EACH_SCHEME(slot);
+  const std::string script =
+      "set -e; ls -A ~; mkdir ~/.cache; echo a > ~/.cache/f; chmod 400 ~/.cache/f; cat ~/.cache/f;"
+      "test ! -e .cache; test ! -e $TMPDIR/.cache";
+  CHECK(slot.printed_by(script) == "a\n");
+  CHECK(slot.printed_by(script) == "a\n");
+}
+
+TEST_CASE("J4: arguments arrive unchanged") {
   SLOT_UNDER_EACH_SCHEME(slot);
   std::string bytes = random_bytes(100'000, 1);
   std::ranges::replace(bytes, '\0', ' ');
@@ -56,7 +79,7 @@ TEST_CASE("a task gets a small environment of its own") {
   CHECK(slot.printed_by("env | cut -d= -f1 | grep -vx -e PWD -e SHLVL -e _ | sort | xargs") ==
         "HOME LANG PATH TMPDIR\n");
   CHECK(slot.printed_by("umask && cat") == "0022\n");
-  slot.sandbox().start({"printenv", "EXTRA", "LANG"}, {"EXTRA=a=b", "LANG=C"});
+  slot.sandbox().start({"printenv", "EXTRA", "LANG"}, {"EXTRA=0", "EXTRA=a=b", "LANG=C"});
   CHECK(slot.sandbox().wait().output == "a=b\nC\n");
 }
 

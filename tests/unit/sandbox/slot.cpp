@@ -50,8 +50,19 @@ worker::Sandbox& Slot::sandbox() {
   return *sandbox_;
 }
 
+worker::TaskFile Slot::file(const std::string& path, std::string_view content) {
+  const fs::path place = home_ / ("file-" + std::to_string(++files_));
+  write_file(place, content);
+  return {path, place};
+}
+
+bool Slot::has_printed(const std::string& text) {
+  return eventually(
+      [&] { return sandbox().peek(worker::TaskStream::output, 0, 4096).bytes == text; });
+}
+
 worker::TaskExit Slot::run(const std::vector<std::string>& argv) {
-  sandbox().start(argv);
+  sandbox().start(argv, {}, {}, terms_);
   return sandbox().wait();
 }
 

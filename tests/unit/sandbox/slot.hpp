@@ -37,6 +37,17 @@ class Slot {
   worker::Sandbox& sandbox();
   void close() { sandbox_.reset(); }
 
+  /// What each task gets from now on.
+  worker::TaskTerms& terms() { return terms_; }
+
+  /// A file of one task, kept in the home.
+  worker::TaskFile file(const std::string& path, std::string_view content);
+
+  void start(const std::string& script) { sandbox().start({"sh", "-c", script}, {}, {}, terms_); }
+
+  /// Waits until the running task has printed this, and says whether it did.
+  bool has_printed(const std::string& text);
+
   worker::TaskExit run(const std::vector<std::string>& argv);
   worker::TaskExit shell(const std::string& script) { return run({"sh", "-c", script}); }
 
@@ -47,6 +58,8 @@ class Slot {
  private:
   TemporaryFolder home_;
   worker::SandboxOptions options_;
+  worker::TaskTerms terms_{.outputs_to = home_ / "outputs"};
+  int files_ = 0;
   std::optional<worker::Sandbox> sandbox_;
 };
 

@@ -29,6 +29,9 @@ inline bool can_be_shown(const fs::path& source, const fs::path& place) {
   return is_free_place(place) || (is_system_place(place) && is_system_place(source));
 }
 
+/// Whether a sandbox can reach this folder, a path without links, and its tasks can list it.
+bool is_open_to_tasks(const fs::path& folder);
+
 inline bool has_moved(const ShownFolder& folder) {
   return !folder.original.empty() && folder.original.native() != folder.place.native();
 }

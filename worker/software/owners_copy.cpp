@@ -19,7 +19,7 @@ bool is_python_cache(const wire::File& file) {
 }
 
 /// `rights` are given as other users', which is what tasks are if root started the worker.
-bool is_open_to_tasks(const fs::path& path, const struct stat& status, mode_t rights) {
+bool tasks_have_rights(const fs::path& path, const struct stat& status, mode_t rights) {
   if (::geteuid() == 0) return (status.st_mode & rights) == rights;
   return ::access(path.c_str(), static_cast<int>(rights)) == 0;
 }
@@ -41,7 +41,7 @@ class Comparison {
     }
     const mode_t rights = file.kind() == wire::File::EXECUTABLE ? S_IROTH | S_IXOTH : S_IROTH;
     return S_ISREG(status.st_mode) && std::cmp_equal(status.st_size, file.blob().size()) &&
-           is_open_to_tasks(path, status, rights);
+           tasks_have_rights(path, status, rights);
   }
 
  private:
@@ -51,7 +51,7 @@ class Comparison {
     const fs::path path = folder_ / relative;
     struct stat status{};
     if (::lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
-        !is_open_to_tasks(path, status, S_IROTH | S_IXOTH)) {
+        !tasks_have_rights(path, status, S_IROTH | S_IXOTH)) {
       return false;
     }
     found_.insert(relative);
@@ -71,7 +71,8 @@ std::optional<fs::path> find_shared(const fs::path& folder, const Preferences& p
     const fs::path bound = fs::canonical(shared, missing);
     if (missing) continue;
     fs::path real = fs::canonical(folder, missing);
-    if (!missing && lies_in(real, bound) && fs::is_directory(real, missing) && can_be_shown(real, folder)) {
+    if (!missing && lies_in(real, bound) && fs::is_directory(real, missing) &&
+        can_be_shown(real, folder) && is_open_to_tasks(real)) {
       return real;
     }
   }

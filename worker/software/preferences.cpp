@@ -66,10 +66,14 @@ void check_shared_folder(const std::string& folder, const Home& home) {
     throw refuse("tasks could read your whole home; name the software's own folder");
   }
   if (overlap(real, without_links(home.folder()))) {
-    throw refuse("tasks could read P2HP's keys or other jobs' files in " + printable(home.folder().native()));
+    throw refuse("tasks could read P2HP's keys or other jobs' files in " +
+                 printable(home.folder().native()));
   }
   if (!can_be_shown(real, folder) || !can_be_shown(real, real)) {
     throw refuse("tasks have their own folder there; keep the software elsewhere, such as in /opt");
+  }
+  if (!is_open_to_tasks(real)) {
+    throw refuse("tasks could not read it; open it, and the folders above, to all users");
   }
 }
 
@@ -101,7 +105,8 @@ const Key& key_named(std::string_view name, std::string_view typed) {
   const auto* const key = std::ranges::find(keys, name, &Key::name);
   if (key != keys.end()) return *key;
   std::string known;
-  for (const Key& each : keys) known += fmt::format("{0}{1}, un{1}", known.empty() ? "" : ", ", each.name);
+  for (const Key& each : keys)
+    known += fmt::format("{0}{1}, un{1}", known.empty() ? "" : ", ", each.name);
   throw refusal(fmt::format("there is no preference {}; there are {}", in_quotes(typed), known));
 }
 
@@ -110,7 +115,8 @@ void add(Preferences& preferences, const Key& key, const std::string& value, con
   std::vector<std::string>& values = std::invoke(key.values, preferences);
   if (std::ranges::find(values, value) != values.end()) return;
   if (values.size() == most_values) {
-    throw refusal(fmt::format("\"{0}\" can be said at most {1} times; see `p2hp prefs un{0}`", key.name, most_values));
+    throw refusal(fmt::format("\"{0}\" can be said at most {1} times; see `p2hp prefs un{0}`",
+                              key.name, most_values));
   }
   values.push_back(value);
 }
@@ -149,7 +155,8 @@ Preferences parse(const std::vector<std::string>& lines, const Home& home) {
       const std::string value = line.substr(std::min(line.size(), name.size() + 1));
       add(preferences, key, value, home);
     } catch (const Error& error) {
-      preferences.problems.push_back(fmt::format("{}:{}: {}", printable(file_in(home).native()), index + 1, error.what()));
+      preferences.problems.push_back(
+          fmt::format("{}:{}: {}", printable(file_in(home).native()), index + 1, error.what()));
     }
   }
   return preferences;
@@ -181,7 +188,8 @@ void change_preference(const Home& home, std::string_view key, const std::string
     return line.starts_with(start) && meant.plain(line.substr(start.size())) == plain;
   };
   if (takes_away && std::erase_if(lines, says_it) == 0) {
-    throw refusal(fmt::format("there is no {} {} to take away; `p2hp prefs` lists them", meant.name, in_quotes(plain)));
+    throw refusal(fmt::format("there is no {} {} to take away; `p2hp prefs` lists them", meant.name,
+                              in_quotes(plain)));
   }
   if (!takes_away) {
     Preferences preferences = parse(lines, home);

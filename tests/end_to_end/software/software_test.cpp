@@ -81,7 +81,7 @@ blastp -db db/proteins -outfmt 6 -query queries.fa)");
 TEST_CASE("preferences are listed, kept once and taken away, and a private pool heeds them") {
   const TemporaryFolder folder;
   const Installation pc(folder / "home", folder.path());
-  fs::create_directory(folder / "a b");
+  shell(folder.path(), "mkdir 'a b'");
   CHECK(pc.output_of({"prefs"}).empty());
   for (const char* tag : {"gpu", "gpu", "lab"}) pc.output_of({"prefs", "tag", tag});
   pc.output_of({"prefs", "share", "./a b/"});

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <catch2/catch.hpp>
 
 #include "fdtp/schema/conversions.hpp"
@@ -102,9 +100,11 @@ TEST_CASE("shipped software works wherever it was installed, and hides nothing o
   job.add_folder("/opt/base", false);
   job.add_file("text", "base\n");
   job.add_file("bin/cat", "exit 1");
+  slot.add_input("script", "#! " + path + "/bin/shell -e \necho $0 $1; false; echo on");
   job.lay_out();
 
   CHECK(slot.run({"sort"}).output == "base\nbase\n");
+  CHECK(slot.run({"./script", "x"}).output == "./script x\n");
   CHECK(slot.run({path + "/bin/sort"}).output == "base\nbase\n");
   CHECK(slot.printed_by(
             "cat data.txt $VIRTUAL_ENV/share/a; echo a > $TMPDIR/a; test -e /proc/stat") ==
@@ -214,6 +214,9 @@ TEST_CASE("a folder that a job needs is the owner's, and only if it is shared") 
   job.spec.mutable_needs()->add_folders(owners / "shared");
   CHECK(job.lay_out() == 0);
   CHECK(slot.run({"tool"}).output == "owner\n");
+  fs::permissions(owners / "shared/env", fs::perms::none);
+  CHECK_THROWS_WITH(job.lay_out(), Catch::Contains("shares no folder"));
+  fs::permissions(owners / "shared/env", fs::perms(0755));
   job.spec.mutable_needs()->add_folders(owners / "shared/link");
   CHECK_THROWS_WITH(job.lay_out(), Catch::Contains("shares no folder"));
 }

@@ -1,10 +1,14 @@
 #include "worker/os/software_places.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cstring>
 
 #include "worker/os/linux/minimal_root.hpp"
+#include "worker/os/linux/privileges.hpp"
 #include "worker/os/linux/system_files.hpp"
 
 namespace p2hp::worker {
@@ -41,6 +45,18 @@ bool is_free_place(const fs::path& place) {
   const auto holds_it = [&](const char* folder) { return lies_in(place, folder); };
   return std::ranges::none_of(sandbox_folders, holds_it) && !lies_in("/tmp", place) &&
          !lies_in("/var/tmp", place);
+}
+
+// A launcher that root has started is still root, but without capabilities, as it walks the path.
+bool is_open_to_tasks(const fs::path& folder) {
+  if (!started_by_root()) return ::access(folder.c_str(), R_OK | X_OK) == 0;
+  fs::path walked;
+  struct stat status{};
+  for (const fs::path& name : folder) {
+    if (::stat((walked /= name).c_str(), &status) != 0) return false;
+    if ((status.st_mode & (status.st_uid == 0 ? S_IXUSR : S_IXOTH)) == 0) return false;
+  }
+  return (status.st_mode & S_IROTH) != 0 && (status.st_mode & S_IXOTH) != 0;
 }
 
 std::vector<Mention> find_mentions(std::string_view text, std::span<const ShownFolder> folders) {

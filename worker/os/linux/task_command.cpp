@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <map>
+#include <sstream>
 
 #include "worker/os/linux/system_files.hpp"
 #include "worker/os/software_places.hpp"
@@ -44,6 +46,30 @@ bool looks_like_text(const char* path) noexcept {
   return size >= 0 && std::memchr(start.data(), '\0', size) == nullptr;
 }
 
+/// The interpreter and its argument, if `program` is a script of the job's whose first line names
+/// software that has moved. The launcher can read more than its tasks, so it reads no other file.
+std::vector<std::string> moved_interpreter(const std::string& program, const FolderPaths& folders,
+                                           const Software& software) {
+  if (std::ranges::none_of(software.folders, has_moved)) return {};
+  std::error_code missing;
+  const fs::path script = fs::canonical(program, missing);
+  if (missing || (!lies_in(script, folders.inputs) && !lies_in(script, folders.task))) return {};
+  std::array<char, 256> start{};
+  const Descriptor file(::open(script.c_str(), O_RDONLY | O_CLOEXEC));
+  if (::read(file.get(), start.data(), start.size() - 1) < 0) return {};
+  std::istringstream line(std::string(start.data(), std::strcspn(start.data(), "\n")));
+  std::string interpreter;
+  if (line.get() != '#' || line.get() != '!' || !(line >> interpreter) ||
+      find_mentions(interpreter, software.folders).empty()) {
+    return {};
+  }
+  std::vector words = {relocated(interpreter, software.folders)};
+  if (std::string argument; std::getline(line >> std::ws, argument)) {
+    words.push_back(argument.substr(0, argument.find_last_not_of(" \t") + 1));
+  }
+  return words;
+}
+
 }  // namespace
 
 TaskCommand::TaskCommand(TaskRequest request, const FolderPaths& folders, const Software& software)
@@ -58,6 +84,10 @@ TaskCommand::TaskCommand(TaskRequest request, const FolderPaths& folders, const 
   const std::string& name = request_.argv.front();
   const bool is_path = name.empty() || name.find('/') != std::string::npos;
   program_ = is_path ? name : find_program(name, variables.at("PATH"));
+  if (const auto words = moved_interpreter(program_, folders, software); !words.empty()) {
+    request_.argv.front() = std::exchange(program_, words.front());
+    request_.argv.insert(request_.argv.begin(), words.begin(), words.end());
+  }
 
   const auto point_to = [&](std::vector<std::string>& words, std::vector<char*>& pointers) {
     for (std::string& word : words) {

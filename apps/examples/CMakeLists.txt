@@ -1,4 +1,5 @@
 # Small programs on the public SDK alone. They are built, and not installed.
+add_custom_target(examples)
 
 # p2hp_example(NAME [LIBRARIES...]): the main task and the subtask program in the folder NAME.
 function(p2hp_example name)
@@ -7,6 +8,7 @@ function(p2hp_example name)
   add_executable(example-${name}-subtask ${name}/subtask.cpp)
   target_link_libraries(example-${name}-subtask PRIVATE p2hp::sub)
   add_dependencies(example-${name} example-${name}-subtask)
+  add_dependencies(examples example-${name})
 endfunction()
 
 p2hp_example(pi)

@@ -14,6 +14,7 @@
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/text.hpp"
+#include "sdk/main/fetch.hpp"
 
 namespace p2hp::sdk {
 namespace {
@@ -104,10 +105,7 @@ std::string input_of(datapool::Session& session, JobId job, const wire::Task& ta
   if (!task.files().empty()) throw cannot_say(fmt::format("the files of subtask {}", task.index()));
   if (task.has_deadline())
     throw cannot_say(fmt::format("the deadline of subtask {}", task.index()));
-  if (!task.has_large_input()) return task.input();
-  const TemporaryFolder folder(session.scratch());
-  session.get_files({{from_wire(task.large_input()), folder / "partial", folder / "input"}}, job);
-  return read_file(folder / "input");
+  return task.has_large_input() ? fetch(session, job, task.large_input()) : task.input();
 }
 
 /// One in each line, in base64. Says whether any is not empty.

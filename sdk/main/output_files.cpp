@@ -2,6 +2,7 @@
 
 #include "datapool/client/delivery.hpp"
 #include "fdtp/values/text.hpp"
+#include "sdk/main/fetch.hpp"
 
 namespace p2hp {
 
@@ -15,11 +16,8 @@ std::vector<OutputFiles::Entry> OutputFiles::list() const {
 
 std::string OutputFiles::read(const std::string& name) const {
   for (int place = 0; source_ && place < source_->files.size(); ++place) {
-    if (source_->files[place].path() != name) continue;
-    const TemporaryFolder folder(source_->session->scratch());
-    const Blob blob = from_wire(source_->files[place].blob());
-    source_->session->get_files({{blob, folder / "partial", folder / "file"}}, source_->job);
-    return read_file(folder / "file");
+    const wire::File& file = source_->files[place];
+    if (file.path() == name) return sdk::fetch(*source_->session, source_->job, file.blob());
   }
   throw Error(ErrorCode::not_found, "the result has no file named " + in_quotes(name));
 }

@@ -19,6 +19,11 @@ constexpr std::uint64_t workpile_bytes = 4 * limits::gibibyte;
 
 constexpr std::chrono::seconds clock_lifetime = 5s;
 
+Instant hard_deadline_of(const wire::JobStatus& job) {
+  if (!job.deadline().hard()) return never;
+  return PoolClock(Clock::now(), job.clock()).instant_of(job.deadline().due());
+}
+
 }  // namespace
 
 Workpile::Workpile(datapool::Session& session, const wire::JobStatus& job, std::uint64_t limit)
@@ -28,6 +33,7 @@ Workpile::Workpile(datapool::Session& session, const wire::JobStatus& job, std::
       sender_(session, job_, job.tasks(),
               job.state() == wire::JobStatus::CLOSED || job.state() == wire::JobStatus::FINISHED),
       lookout_(session, job_),
+      hard_deadline_(hard_deadline_of(job)),
       has_only_applied_(job.tasks() == 0) {
   note(job, false);
 }
@@ -65,7 +71,7 @@ std::optional<TaskIndex> Workpile::submit(std::string_view input, const SubtaskO
   }
 
   TaskIndex index = 0;
-  if (!unless_ended([&] { wait_for_room(); }) ||
+  if (!unless_ended([&] { wait_for_room(); }) || is_too_late() ||
       !unless_ended([&] { index = sender_.add(input, std::move(task), contents); })) {
     return std::nullopt;
   }
@@ -77,8 +83,15 @@ std::optional<TaskIndex> Workpile::submit(std::string_view input, const SubtaskO
 
 std::optional<TaskIndex> Workpile::apply(std::uint64_t count) {
   TaskIndex first = 0;
-  if (!unless_ended([&] { first = sender_.add_empty(count); })) return std::nullopt;
+  if (is_too_late() || !unless_ended([&] { first = sender_.add_empty(count); }))
+    return std::nullopt;
   return first;
+}
+
+/// The Datapool leaves the job open a little longer, for results that are on their way. Subtasks
+/// that were added meanwhile would only expire, as fast as they came.
+bool Workpile::is_too_late() const {
+  return hard_deadline_ != never && Clock::now() >= hard_deadline_;
 }
 
 std::uint64_t Workpile::limit() const {
@@ -96,8 +109,8 @@ void Workpile::wait_for_room() {
   request.set_wait_for_finished(count - most + 1);
   std::future<wire::Message> answer = session_.ask(wire::DATAPOOL, wrap(request));
   while (!session_.await_work(answer, 250ms)) {
-    sender_.check();  // subtasks that were lost never finish
-    lookout_.look();
+    sender_.check();                      // subtasks that were lost never finish
+    if (finished_ == 0) lookout_.look();  // no PC may fit, and no reader be there to say so
   }
   note(unwrap<wire::JobStatus>(answer.get()), true);
 }
@@ -128,6 +141,7 @@ void Workpile::reopen(const std::function<void()>& retry) {
   retry();
   const wire::JobStatus job = job_calls::status(session_, job_);
   sender_.recover(job);
+  hard_deadline_ = hard_deadline_of(job);
   finished_ = 0;
   ended_ = false;
   note(job, false);

@@ -49,6 +49,7 @@ class Workpile {
   /// Whether the action was carried out before the job ended.
   bool unless_ended(const auto& action);
   void wait_for_room();
+  bool is_too_late() const;
   std::uint64_t limit() const;
   std::int64_t pool_time();
 
@@ -57,6 +58,7 @@ class Workpile {
   std::uint64_t limit_;
   datapool::TaskSender sender_;
   datapool::Lookout lookout_;
+  Instant hard_deadline_;
   std::atomic<std::uint64_t> finished_ = 0;
   std::atomic<bool> ended_ = false;
   std::atomic<bool> has_only_applied_;

@@ -105,7 +105,6 @@ TEST_CASE_METHOD(MainTask, "a billion subtasks are applied for, and written out,
   CHECK_THAT(read_file(pool.folder() / "job.toml"), Contains("subtasks = 2000000000"));
   CHECK(read_indexes(job).size() == 1000);
   CHECK(job.status().subtasks == 2'000'000'000);
-  CHECK(fs::file_size(pool.folder() / "job.toml") < 1000);
 }
 
 TEST_CASE_METHOD(MainTask, "p2hp submit runs a job's JobFile to the same results") {

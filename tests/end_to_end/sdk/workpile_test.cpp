@@ -74,6 +74,15 @@ TEST_CASE_METHOD(MainTaskWithoutWorkers, "a submit that waits wakes when the job
   }
 }
 
+TEST_CASE("a submit that waits for a job that the private pool cannot run says why") {
+  const TemporaryFolder folder;
+  const Installation user(folder / "home", folder.path());
+  Job job =
+      connect_to(user).open_job({.program = scripted_subtask(), .tags = {"rare"}, .workpile = 1});
+  job.submit("index");
+  CHECK_THROWS_WITH(job.submit("index"), Contains("rare"));
+}
+
 TEST_CASE_METHOD(MainTask, "everything can be submitted through a short workpile before reading") {
   CHECK(results_of(Words(300, "index"), {.workpile = 4}).size() == 300);
 }
@@ -113,9 +122,11 @@ TEST_CASE_METHOD(MainTask, "a hard deadline ends submitting and reading, and a s
   Job job = open_job({.deadline = hard_deadline(1s), .workpile = 10});
   while (job.submit("hang")) continue;
   CHECK(std::chrono::steady_clock::now() - start > 900ms);
-  job.close();
+  CHECK(job.size() <= 20);
+  CHECK_FALSE(job.apply(1));
   for (const Result& result : job.results()) CHECK(result.expired());
   CHECK(job.status().state == State::expired);
+  job.close();
 
   CHECK(results_of({"sleep 100"}, {.deadline = soft_deadline(1ms)}).at(0).ok());
 }
@@ -137,6 +148,9 @@ TEST_CASE_METHOD(MainTaskWithoutWorkers,
     CHECK_THAT(results.at(index).error, Contains("expired") && !Contains("last words"));
   }
   CHECK(column(pool.server(), {"data", "ls"}, "name") == Words{"ran/soft", "ran/timely"});
+
+  CHECK(job.retry() == 2);
+  CHECK(read_all(job).at(0).ok());
 }
 
 TEST_CASE_METHOD(MainTask, "next can give up after a time") {

@@ -48,7 +48,9 @@ wire::JobStatus as_one_job(const Chain& chain) {
   const wire::JobStatus& current = current_step(chain);
   wire::JobStatus job = current;
   job.set_id(chain.back().id());
-  job.set_name(chain.back().name());
+  // Steps are named JOB/STEP.
+  const std::string& name = chain.back().name();
+  job.set_name(chain.size() == 1 ? name : name.substr(0, name.rfind('/')));
   for (const wire::JobStatus& step : chain) {
     if (&step == &current) continue;
     job.set_tasks(job.tasks() + step.tasks());

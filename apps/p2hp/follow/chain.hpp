@@ -24,7 +24,7 @@ bool was_skipped(const wire::JobStatus& step);
 std::string state_of(const wire::JobStatus& step,
                      const std::optional<wire::Explanation>& explanation = {});
 
-/// The counts of all steps, with the id and name of the last and the state of the current one.
+/// The counts of all steps, with the id of the last and the state of the current one.
 wire::JobStatus as_one_job(const Chain& chain);
 
 /// Sorts the steps of a list of jobs into their chains.

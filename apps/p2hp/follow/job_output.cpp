@@ -166,7 +166,7 @@ class Collection {
 
 int follow_job(datapool::Session& session, const wire::JobStatus& job,
                const Destination& destination) {
-  explain_interruption(session, job);
+  explain_interruption(session, job, Follower::submitter, destination);
   Chain chain = {job};
   if (job.previous() != 0) chain = datapool::job_calls::steps(session, JobId{job.id()});
   return Collection(session, std::move(chain), destination, Mode::follow).run();

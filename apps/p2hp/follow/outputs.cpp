@@ -57,6 +57,11 @@ void check_destination(const Destination& destination) {
   if (::access(nearest.c_str(), W_OK | X_OK) != 0) throw refuse(name + " cannot be written to");
 }
 
+std::string get_command(JobId job, const Destination& destination) {
+  return fmt::format("p2hp get {}{}", number(job),
+                     destination.to == "." ? "" : " --to " + as_word(destination.to));
+}
+
 void Outputs::begin_step(wire::JobStatus step) {
   step_ = JobId{step.id()};
   spec_ = datapool::job_calls::spec(session_, step_);
@@ -116,13 +121,12 @@ void Outputs::refuse(Refusal refusal) {
 
 void Outputs::conclude(JobId job) {
   if (refusals_.empty()) return;
-  const std::string get = fmt::format("p2hp get {}", number(job));
-  std::string text = fmt::format(
-      "error: {} of {} not delivered; the pool keeps them\n{}`{} --to DIR` puts them elsewhere",
-      refusals_.size(), counted(files_, "output"), error_indent, get);
+  std::string text = fmt::format("error: {} of {} not delivered, but kept in the pool\n",
+                                 refusals_.size(), counted(files_, "output"));
+  text += fmt::format("{}`{}` delivers to another folder", error_indent, get_command(job, {"DIR"}));
   if (std::ranges::any_of(refusals_, &Refusal::overwriting_helps)) {
-    const std::string to = destination_.to == "." ? "" : " --to " + as_word(destination_.to);
-    text += fmt::format(", and `{}{} --force` overwrites what is there", get, to);
+    text +=
+        fmt::format(", and `{} --force` overwrites what is there", get_command(job, destination_));
   }
   console_.say(text + "\n");
 }

@@ -17,6 +17,9 @@ struct Destination {
 /// Throws unless `to` is a folder that can be written to, or can be created. It creates nothing.
 void check_destination(const Destination& destination);
 
+/// The command that delivers the job's results there.
+std::string get_command(JobId job, const Destination& destination);
+
 /// Brings the declared outputs of a chain's steps to their destination, and tells of those that it
 /// cannot.
 class Outputs {

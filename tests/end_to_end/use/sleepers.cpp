@@ -23,14 +23,14 @@ bool Sleepers::ends(int task) const {
   return eventually([&] { return !is_running(task); });
 }
 
-bool any_process_has_argument(const std::string& argument) {
+std::optional<pid_t> process_with_argument(const std::string& argument) {
   for (const fs::directory_entry& process : fs::directory_iterator("/proc")) {
     std::ifstream arguments(process.path() / "cmdline");
     for (std::string word; std::getline(arguments, word, '\0');) {
-      if (word == argument) return true;
+      if (word == argument) return std::atoi(process.path().filename().c_str());
     }
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace p2hp::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "tests/fixtures/pool.hpp"
@@ -24,7 +25,11 @@ class Sleepers {
   std::string mark_;
 };
 
-/// Whether a process on this PC has exactly this argument.
-bool any_process_has_argument(const std::string& argument);
+/// A process on this PC that has exactly this argument.
+std::optional<pid_t> process_with_argument(const std::string& argument);
+
+inline bool any_process_has_argument(const std::string& argument) {
+  return process_with_argument(argument).has_value();
+}
 
 }  // namespace p2hp::test

@@ -1,0 +1,41 @@
+#include "tests/end_to_end/follow/gate.hpp"
+
+#include <csignal>
+#include <random>
+
+#include "tests/end_to_end/use/sleepers.hpp"
+
+namespace p2hp::test {
+
+Gate::Gate() : seconds_("1000." + std::to_string(std::random_device()())) {}
+
+bool Gate::is_reached() const {
+  return eventually([this] { return any_process_has_argument(seconds_); });
+}
+
+bool Gate::is_deserted() const {
+  return eventually([this] { return !any_process_has_argument(seconds_); });
+}
+
+bool Gate::lets_one_pass() const {
+  return eventually([this] {
+    const std::optional<pid_t> sleeper = process_with_argument(seconds_);
+    return sleeper > 0 && ::kill(*sleeper, SIGKILL) == 0;
+  });
+}
+
+Words script(const std::string& text) {
+  return {"--", "sh", "-c", text, "_", "{}"};
+}
+
+bool comes_to_say(const std::function<std::string()>& text, const std::string& words) {
+  return eventually([&] { return text().find(words) != std::string::npos; });
+}
+
+std::size_t count_of(const std::string& text, const std::string& words) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = text.find(words, at)) != std::string::npos; ++at) ++count;
+  return count;
+}
+
+}  // namespace p2hp::test

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "tests/fixtures/pool.hpp"
+
+namespace p2hp::test {
+
+/// A place in a task's script at which it waits until the test lets it pass.
+class Gate {
+ public:
+  Gate();
+
+  /// For a shell script.
+  std::string wait() const { return "{ sleep " + seconds_ + " || true; } 2>/dev/null"; }
+
+  /// Each waits for it, and says whether it happened.
+  bool is_reached() const;
+  bool is_deserted() const;
+  bool lets_one_pass() const;
+
+ private:
+  std::string seconds_;  // no other process has this argument
+};
+
+/// The end of `p2hp run` for a script, whose $1 is what {} stands for.
+Words script(const std::string& text);
+
+/// Waits until the text has the words, and says whether it did.
+bool comes_to_say(const std::function<std::string()>& text, const std::string& words);
+
+std::size_t count_of(const std::string& text, const std::string& words);
+
+}  // namespace p2hp::test

@@ -112,6 +112,12 @@ std::optional<Forecast> forecast(const wire::JobStatus& job, const wire::Explana
   return Forecast{Seconds(std::max(work / places, longest)), each->at_least};
 }
 
+wire::JobStatus as_far_as_needed(wire::JobStatus job, std::uint64_t stop_after) {
+  if (stop_after > 0 && stop_after < job.tasks() - job.failed())
+    job.set_tasks(stop_after + job.failed());
+  return job;
+}
+
 Seconds time_to_deadline(const wire::JobStatus& job) {
   return Seconds((double(job.deadline().due()) - double(job.clock())) / 1e3);
 }
@@ -127,9 +133,9 @@ std::optional<std::string> deadline_warning(const wire::JobStatus& job,
   if (!forecast || forecast->left <= time * margin) return std::nullopt;
   return fmt::format(
       "job {} cannot meet its deadline: at this pace it needs {} {} more, and it is due in {}; {}. "
-      "More PCs, fewer tasks or a later --by would help",
+      "More PCs, fewer tasks or a later {} would help",
       job.id(), forecast->at_least ? "at least" : "about", duration_text(forecast->left),
-      duration_text(time), outcome);
+      duration_text(time), outcome, job.warm() ? "deadline" : "--by");
 }
 
 std::string obstacle_text(const Obstacle& obstacle, std::uint32_t workers) {

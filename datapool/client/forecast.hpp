@@ -35,12 +35,20 @@ struct Forecast {
 std::optional<Forecast> forecast(const wire::JobStatus& job, const wire::Explanation& explanation,
                                  std::optional<double> tasks_per_second = {});
 
+/// The job without the tasks that it will not need, if it stops after so many have succeeded.
+wire::JobStatus as_far_as_needed(wire::JobStatus job, std::uint64_t stop_after);
+
 /// Negative once the deadline has passed.
 Seconds time_to_deadline(const wire::JobStatus& job);
 
 /// Says so if an unfinished job has missed its deadline, or is clearly going to.
 std::optional<std::string> deadline_warning(const wire::JobStatus& job,
                                             const std::optional<Forecast>& forecast);
+
+/// Whether it is an endless workpile, which is meant to run until its deadline ends it.
+inline bool runs_until_deadline(const wire::JobStatus& job) {
+  return job.warm() && job.state() == wire::JobStatus::OPEN && job.deadline().hard();
+}
 
 /// "it needs 64 cores, and the most that any PC has is 8"
 std::string obstacle_text(const wire::Explanation::Obstacle& obstacle, std::uint32_t workers);

@@ -29,7 +29,7 @@ wire::JobStatus submit(Session& session, wire::JobSpec spec, const Shipment& fil
   request.set_key(random_secret());
   *request.mutable_spec() = std::move(spec);
   auto job = session.call<wire::JobStatus>(wire::MONITOR, std::move(request));
-  if (ends_with_session) session.remove_at_end(JobId{job.id()});
+  if (ends_with_session) session.end_with_session(JobId{job.id()});
   return job;
 }
 

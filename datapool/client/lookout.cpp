@@ -30,6 +30,9 @@ Lookout::Lookout(Session& session, JobId job) : session_(session), job_(job) {}
 
 void Lookout::ask(Instant now) {
   next_look_ = now + std::clamp((now - since_) / 10, shortest_interval, longest_interval_);
+  wire::GetSpec spec;
+  spec.set_job(number(job_));
+  if (!stop_after_ && !spec_.valid()) spec_ = session_.ask(wire::DATAPOOL, wrap(spec));
   wire::GetJob status;
   status.set_job(number(job_));
   if (!next_status_.valid()) next_status_ = session_.ask(wire::DATAPOOL, wrap(status));
@@ -41,6 +44,8 @@ bool Lookout::look() {
   // A failure is left to the call that waits for the job, which meets it too.
   const wire::Message status = take(next_status_);
   const wire::Message explanation = take(next_explanation_);
+  if (const wire::Message spec = take(spec_); spec.has_job_spec())
+    stop_after_ = spec.job_spec().stop_after();
   if (status.has_job_status()) {
     status_ = status.job_status();
     pace_.observe(now, tasks_finished(status_));
@@ -68,7 +73,9 @@ void Lookout::look_now() {
 std::optional<Forecast> Lookout::forecast() const {
   const wire::Explanation& known =
       explanation_ ? *explanation_ : wire::Explanation::default_instance();
-  return datapool::forecast(status_, known, pace_.per_second(known.places()));
+  if (!stop_after_) return std::nullopt;
+  return datapool::forecast(as_far_as_needed(status_, *stop_after_), known,
+                            pace_.per_second(known.places()));
 }
 
 void Lookout::warn() {
@@ -85,6 +92,7 @@ void Lookout::warn() {
     session_.tell(fmt::format("no PC that is online can run job {}, so it waits for one: {}",
                               number(job_), *needs));
   }
+  if (runs_until_deadline(status_)) return;
   const std::optional<std::string> late = deadline_warning(status_, forecast());
   if (late && !std::exchange(told_of_deadline_, true)) session_.tell(*late);
 }

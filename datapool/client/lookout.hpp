@@ -47,10 +47,12 @@ class Lookout {
   Instant since_ = Clock::now();
   Instant next_look_ = since_ + shortest_interval / 2;
   Duration longest_interval_ = 5s;
+  std::future<wire::Message> spec_;
   std::future<wire::Message> next_status_;
   std::future<wire::Message> next_explanation_;
   wire::JobStatus status_;
   std::optional<wire::Explanation> explanation_;
+  std::optional<std::uint64_t> stop_after_;
   Pace pace_;
   bool told_of_needs_ = false;
   bool told_of_deadline_ = false;

@@ -6,7 +6,6 @@
 #include <mutex>
 #include <thread>
 
-#include "datapool/client/files.hpp"
 #include "datapool/client/private_pool.hpp"
 #include "datapool/client/session_folder.hpp"
 #include "fdtp/messages/shell.hpp"
@@ -126,7 +125,7 @@ const fs::path& Session::scratch() {
   return state_->folder().scratch();
 }
 
-void Session::remove_at_end(JobId job) {
+void Session::end_with_session(JobId job) {
   state_->folder().add_job(job, state_->keeps_results);
 }
 
@@ -169,6 +168,12 @@ bool Session::await_work(const std::future<wire::Message>& answer, Duration limi
     state.may_count_workers = !still_none;
   });
   return false;
+}
+
+std::unique_ptr<FileClient> Session::file_client(std::stop_token stop) const {
+  const auto& pool = state_->settings.pool();
+  return std::make_unique<FileClient>(*state_->tls, state_->role,
+                                      Addresses(pool.begin(), pool.end()), std::move(stop));
 }
 
 void Session::persist(const std::function<void()>& transfer, const std::stop_token& stop) {

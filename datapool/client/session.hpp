@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "datapool/client/caller.hpp"
+#include "datapool/client/files.hpp"
 #include "fdtp/identity/home.hpp"
 #include "fdtp/transfer/data_channel.hpp"
 #include "fdtp/values/pool_clock.hpp"
@@ -39,7 +40,7 @@ class Session {
   const fs::path& scratch();
 
   /// Has a private pool end the job once this session has ended, however it ends.
-  void remove_at_end(JobId job);
+  void end_with_session(JobId job);
 
   /// Gives the user a line of news, which must be safe to show.
   void tell(const std::string& news);
@@ -66,6 +67,9 @@ class Session {
 
   /// `job` is the one that they belong to, unless they are named data.
   void get_files(const std::vector<transfer::Incoming>& files, JobId job = {});
+
+  /// A data channel of its own, which tries only once. It must not outlive the session.
+  std::unique_ptr<FileClient> file_client(std::stop_token stop) const;
 
  private:
   struct State;

@@ -16,19 +16,6 @@ using Refusal = datapool::Delivery::Refusal;
 
 constexpr std::size_t most_refusals_told = 20;
 
-/// As a shell takes it.
-std::string as_word(const std::string& text) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("/._-+").find(char(letter)) != std::string::npos;
-  };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  std::string word = "'";
-  for (const char letter : printable(text))
-    word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + "'";
-}
-
 /// Whether the path is one of them, leads through one, or is the folder of one.
 bool clashes(const std::set<std::string>& paths, const std::string& path) {
   if (paths.empty()) return false;

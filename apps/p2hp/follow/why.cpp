@@ -130,7 +130,8 @@ void add_queue(const wire::Explanation& explanation, Lines& lines) {
 void add_times(const wire::JobStatus& step, const wire::Explanation& explanation, Lines& lines) {
   const std::optional<datapool::Forecast> forecast = datapool::forecast(step, explanation);
   if (forecast && !forecast->at_least) lines.push_back(finish_text(*forecast));
-  if (const std::optional<std::string> warning = datapool::deadline_warning(step, forecast)) {
+  const std::optional<std::string> warning = datapool::deadline_warning(step, forecast);
+  if (warning && !datapool::runs_until_deadline(step)) {
     lines.push_back(*warning);
   } else if (step.has_deadline()) {
     lines.push_back(fmt::format("its {} deadline is in {}",
@@ -257,7 +258,9 @@ class Inquiry {
     }
     add_pcs(*explanation_, reasons_);
     add_queue(*explanation_, reasons_);
-    add_times(step_, *explanation_, reasons_);
+    const std::uint64_t stop_after =
+        datapool::job_calls::spec(session_, JobId{step_.id()}).stop_after();
+    add_times(datapool::as_far_as_needed(step_, stop_after), *explanation_, reasons_);
   }
 
   datapool::Session& session_;

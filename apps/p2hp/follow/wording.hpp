@@ -10,6 +10,9 @@ namespace p2hp::cli {
 /// "1 task", "2 tasks"
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// As it must be typed for a shell to take it as one word.
+std::string as_word(const std::string& text);
+
 /// The tasks' numbers as --array takes them, such as "3,7-9,20-50:10", in at most so many parts.
 std::string task_ranges(const wire::JobStatus& job, const RangeSet& tasks, std::size_t most_parts);
 

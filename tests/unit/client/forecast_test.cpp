@@ -54,6 +54,7 @@ TEST_CASE_METHOD(Outlook, "the work that is left is spread over the job's share 
   job.set_succeeded(20);
   job.set_mean_micros(10'000'000);
   CHECK(seconds_left() == Approx(200));
+  CHECK(forecast(as_far_as_needed(job, 28), pool).value().left.count() == Approx(20));
   running_for(8s);
   CHECK(seconds_left() == Approx(198));
   pool.set_micros_ahead(8'000'000);

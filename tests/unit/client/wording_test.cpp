@@ -4,6 +4,7 @@
 
 #include "apps/p2hp/follow/shortfall.hpp"
 #include "apps/p2hp/output/harmless.hpp"
+#include "tests/fixtures/process.hpp"
 
 namespace p2hp::cli {
 namespace {
@@ -45,6 +46,15 @@ TEST_CASE("a tally knows what is missing, whatever the order and through a retry
   job.set_state(wire::JobStatus::CANCELLED);
   job.set_ending(wire::JobStatus::DEADLINE_PASSED);
   CHECK(shortfall_text(job, tally.shortfall(job)) == "failed: task 5\nexpired: tasks 1-2,4,6-8\n");
+}
+
+TEST_CASE("a shell takes a word back as it was") {
+  const std::string word = GENERATE("", "a/b.c", "it's $HOME \\ *",
+                                    "\x1b"
+                                    "a\n'\\n\xff");
+  CHECK(as_word(word) == harmless(as_word(word)));
+  CHECK(test::run({{"bash", "-c", "printf '[%s]' " + as_word(word) + " end"}}).out ==
+        "[" + word + "][end]");
 }
 
 TEST_CASE("advice follows the cause") {

@@ -61,6 +61,7 @@ Failures read_failures(datapool::Session& session, const wire::JobStatus& step) 
       if (result.index() < group.example.index()) group.example = result;
     }
   }
+  std::ranges::sort(failures.groups, {}, [](const auto& group) { return group.tasks.lowest(); });
   return failures;
 }
 

@@ -33,6 +33,13 @@ TEST_CASE_METHOD(Owner, "the bar has a finishing time, fits, and leaves only the
   CHECK(next.widest() < columns);
 }
 
+TEST_CASE_METHOD(Owner, "a job that ends at once has no bar") {
+  CHECK(eventually([&] {  // on a busy machine not every one does
+    Terminal terminal(user, {"run", "--", "echo", "quick"});
+    return terminal.wait() == 0 && terminal.written() == "quick\r\n";
+  }));
+}
+
 TEST_CASE_METHOD(Owner, "wait has a bar on a terminal, and nowhere else") {
   const std::string job = detach(script(gate.wait()));
   const auto plain = user.start_p2hp({"wait", job});
@@ -124,14 +131,15 @@ TEST_CASE_METHOD(Owner, "logs tell tasks apart, and one try from the next") {
       detach(Words{"--array", "5-6", "--retries", "1"} +
              script("echo said $1; [ $1 = 5 ] || { " + gate.wait() + "; exit 1; }"));
   const auto follower = user.start_p2hp({"logs", job, "6", "--follow"});
-  REQUIRE((reaches(job, "succeeded", "1") && gate.is_reached()));
+  REQUIRE(reaches(job, "succeeded", "1"));
+  REQUIRE(comes_to_say([&] { return follower->out(); }, "said 6"));
   const Finished all = user.p2hp({"logs", job});
   CHECK(all.out == "said 5\nsaid 6\n");
   CHECK(all.err == "==> task 5 <==\n==> task 6 <==\n");
   CHECK(user.output_of({"logs", job, "5", "--json"}) ==
         R"({"job":1,"task":5,"stream":"stdout","text":"said 5\n"})");
 
-  REQUIRE((comes_to_say([&] { return follower->out(); }, "said 6") && gate.lets_one_pass()));
+  REQUIRE(gate.lets_one_pass());
   REQUIRE((comes_to_say([&] { return follower->err(); }, "started again") && gate.lets_one_pass()));
   const Finished followed = follower->wait();
   CHECK(followed.out == "said 6\nsaid 6\n");

@@ -5,6 +5,7 @@
 
 #include "fdtp/values/digest.hpp"
 #include "tests/end_to_end/follow/user.hpp"
+#include "tests/fixtures/manual.hpp"
 
 namespace p2hp::test {
 namespace {
@@ -24,6 +25,13 @@ ino_t inode_of(const fs::path& path) {
   struct stat file{};
   checked(::stat(path.c_str(), &file), "cannot find " + path.string());
   return file.st_ino;
+}
+
+TEST_CASE_METHOD(LoneUser, "the manual's example of following a job works") {
+  const std::string example = code_block("docs/following.md", "job=");
+  CHECK(run(user.command({"sh", "-ec", "PATH=$0:$PATH\n" + example, built_program("")})).status ==
+        0);
+  CHECK(read_file(folder / "squares/4.txt") == "16\n");
 }
 
 TEST_CASE_METHOD(Owner, "outputs of the same name never overwrite one another, in any get") {

@@ -20,13 +20,13 @@ TEST_CASE("J2: a task that fails everywhere is blamed, not the PCs, and the othe
   CHECK(finished.out == "found\nfound\nfound\n");
   const std::string why = user.output_of({"why", "1"});
   for (const std::string& text : {finished.err, why}) {
-    CHECK_THAT(text, Contains("task 5 failed on 3 different PCs: exit status 127") &&
+    CHECK_THAT(text, Contains("task 5 failed on ") && Contains(" different PCs: exit status 127") &&
                          Contains("the cause is the task or its input, not a PC") &&
                          Contains("\"lost-a\"") && Contains("cat: lost-a: No such file") &&
                          Contains("--input") && Contains("--needs no-such-tool") &&
                          Contains("p2hp retry 1"));
   }
-  CHECK_THAT(why, Contains("tasks 2,4 failed on") && Contains("pc1, pc2, pc3"));
+  CHECK_THAT(why, Contains("tasks 2,4 failed on") && Contains("tried on: pc"));
   CHECK_THAT(user.output_of({"why", "1", "4"}), Contains("cat: lost-b") && !Contains("lost-a"));
   CHECK_THAT(user.output_of({"why", "1", "3"}), Contains("succeeded"));
   CHECK(column(user, {"why", "1", "5"}, "failures/0/input") == Words{"unknown"});

@@ -45,10 +45,11 @@ class Replay {
 
   int run() {
     allow_the_memory_it_had();
-    const worker::Here here{.folder = session_.scratch() / "replay",
-                            .dial = [this](std::stop_token stop) { return session_.file_client(std::move(stop)); },
-                            .preferences = worker::read_preferences(Home::from_environment()),
-                            .clock = session_.clock()};
+    const worker::Here here{
+        .folder = session_.scratch() / "replay",
+        .dial = [this](std::stop_token stop) { return session_.file_client(std::move(stop)); },
+        .preferences = worker::read_preferences(Home::from_environment()),
+        .clock = session_.clock()};
     const wire::Result result = worker::run_here(job_, task_, here);
     Console console(session_);
     print_streams(console, here, result);
@@ -141,7 +142,8 @@ void add_replay_command(Command& p2hp) {
     check_destination({flags.to});
     return flags.unpack ? Replay(flags).unpack() : Replay(flags).run();
   };
-  p2hp.add("replay", "Run one task again on this PC, with the same inputs", "p2hp replay 7 42", replay)
+  p2hp.add("replay", "Run one task again on this PC, with the same inputs", "p2hp replay 7 42",
+           replay)
       .option("JOB", flags.job, "The job's id")
       .option("TASK", flags.task, "The task's number")
       .option("--to", flags.to, "Where its outputs go (default: the current folder)")

@@ -80,8 +80,8 @@ void Ledger::read_clock(Instant now) {
     clock_.emplace(now, date + clock_lead_);
   }
   if (!std::exchange(alarms_are_set_, true)) {
-    no_alarm_before_ = now + reporting_grace;  // results that were in time are on their way
     for (const JobId job : JobBook::live_jobs(books_)) {
+      no_alarm_before_ = now + reporting_grace;  // results that were in time are on their way
       deadlines::set_alarm(books_, *JobBook::find(books_, job));
     }
   }

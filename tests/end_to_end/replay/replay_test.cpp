@@ -16,9 +16,9 @@ TEST_CASE("a task is replayed here with its own inputs, and the job is left as i
   write_file(pool.folder() / "shared", "+shared");
   const std::string script = R"(cat "$1" shared | tee "$2.out"; echo " $WORD"
 grep -q good "$1" || { echo 'it is bad' >&2; exit 3; })";
-  const std::string job =
-      user.output_of({"run", "--detach", "--each", "in/*.txt", "--input", "shared", "--env",
-                      "WORD={stem}", "--output", "*.out", "--", "sh", "-c", script, "_", "{}", "{stem}"});
+  const std::string job = user.output_of({"run", "--detach", "--each", "in/*.txt", "--input",
+                                          "shared", "--env", "WORD={stem}", "--output", "*.out",
+                                          "--", "sh", "-c", script, "_", "{}", "{stem}"});
   CHECK(user.p2hp({"wait", job}).status == 1);
   worker.kill_node();
   for (const char* input : {"in", "shared"}) fs::remove_all(pool.folder() / input);

@@ -1,5 +1,7 @@
 #include "dispatcher/dispatcher.hpp"
 
+#include "dispatcher/explain.hpp"
+#include "dispatcher/places.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -10,6 +12,8 @@ namespace {
 constexpr std::size_t most_input_bytes = 64 * limits::mebibyte;
 constexpr std::uint64_t inputs_per_request = 16'384;
 constexpr Duration pause_after_refused_commit = 1s;
+/// So that the drift between this PC's clock and the pool's stays far below a second.
+constexpr Duration clock_reading_interval = 1min;
 constexpr int most_jobs_per_worker = 10'000;
 
 }  // namespace
@@ -20,16 +24,18 @@ Dispatcher::Dispatcher(wire::Endpoint own, std::uint64_t seed)
       monitor_(wire::MONITOR, seed + 1) {}
 
 void Dispatcher::on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) {
+  roster_.now = now;
   if (datapool_.answered(from.id, message))
     return on_datapool_message(now, std::move(message), out);
   if (monitor_.answered(from.id, message)) return on_monitor_message(now, std::move(message), out);
   if (from.peer.role != wire::WORKER) throw not_allowed(from.peer, message);
   if (revoked_.contains(from.peer.name)) throw revoked(from.peer);
   if (expelled_) throw Error(*expelled_);
-  on_worker_message(now, from, std::move(message), out);
+  on_worker_message(from, std::move(message), out);
 }
 
 void Dispatcher::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) {
+  roster_.now = now;
   if (monitor_.lost(now, link, why, out)) {
     registration_ = Registration::due;
   } else if (datapool_.lost(now, link, why, out)) {
@@ -54,18 +60,15 @@ void Dispatcher::on_monitor_message(Instant now, wire::Message&& message, Outbox
     case wire::Message::kGrant:
       return on_grant(message.grant());
     case wire::Message::kRecall:
-      if (const auto job = jobs_.find(JobId{message.recall().job()}); job != jobs_.end()) {
-        job->second.recall(now, message.recall());
-      }
-      return;
+      return on_recall(now, message.recall());
     case wire::Message::kJobEnded:
       return end_job(JobId{message.job_ended().job()}, out);
     case wire::Message::kListWorkers:
-      return monitor_.send(wrap(domain_.list(own_.name()), message.call()), out);
+      return monitor_.send(wrap(list_workers(roster_, own_.name()), message.call()), out);
     case wire::Message::kExplain:
-      return monitor_.send(wrap(domain_.explain(now, message.explain(), out), message.call()), out);
+      return monitor_.send(wrap(explain(roster_, message.explain(), out), message.call()), out);
     case wire::Message::kPeek: {
-      const LinkId worker = domain_.runner_of(JobId{message.peek().job()}, message.peek().index());
+      const LinkId worker = runner_of(roster_, JobId{message.peek().job()}, message.peek().index());
       return peeks_.pass_on(now, monitor_.link(), std::move(message), worker, out);
     }
     case wire::Message::kRegisterAgain:
@@ -84,18 +87,16 @@ void Dispatcher::on_datapool_message(Instant now, wire::Message&& message, Outbo
   }
   switch (message.body_case()) {
     case wire::Message::kDirectory:
-      domain_.set_clock({now, message.directory().clock()});
+      roster_.clock = {now, message.directory().clock()};
+      for (const auto& [when, job] : roster_.alarms) roster_.changed.insert(job);
       return follow(message.directory(), out);
-    case wire::Message::kJobDescription: {
-      const JobId id{message.job_description().job()};
-      on_job_known(id);
-      if (jobs_.contains(id)) jobs_[id].describe(std::move(*message.mutable_job_description()));
-      return;
-    }
+    case wire::Message::kJobDescription:
+      return on_description(message.call(), std::move(*message.mutable_job_description()), out);
     case wire::Message::kInputs: {
       const JobId id{message.inputs().job()};
       reading_.erase(id);
-      if (jobs_.contains(id)) jobs_[id].add_inputs(std::move(*message.mutable_inputs()));
+      if (roster_.jobs.contains(id))
+        roster_.add_inputs(roster_.edit(id), std::move(*message.mutable_inputs()));
       return;
     }
     case wire::Message::kJobEnded:
@@ -114,14 +115,13 @@ void Dispatcher::on_datapool_message(Instant now, wire::Message&& message, Outbo
   }
 }
 
-void Dispatcher::on_worker_message(Instant now, const Link& from, wire::Message&& message,
-                                   Outbox& out) {
+void Dispatcher::on_worker_message(const Link& from, wire::Message&& message, Outbox& out) {
   if (domain_.has(from.id)) {
     if (message.has_worker_heartbeat())
       return domain_.on_heartbeat(from.id, message.worker_heartbeat());
     if (message.has_peeked()) return peeks_.on_answer(from, std::move(message), out);
     if (!message.has_report()) throw unexpected(message);
-    return domain_.on_report(now, from.id, std::move(*message.mutable_report()), out);
+    return domain_.on_report(from.id, std::move(*message.mutable_report()), out);
   }
   if (!message.has_attach() || arrivals_.contains(from.id) ||
       message.attach().holdings_size() > most_jobs_per_worker) {
@@ -129,7 +129,8 @@ void Dispatcher::on_worker_message(Instant now, const Link& from, wire::Message&
   }
   Arrival& arrival = arrivals_[from.id] = {from, std::move(*message.mutable_attach()), {}};
   for (const wire::Attach::Holding& held : arrival.request.holdings()) {
-    if (!jobs_[JobId{held.job()}].description()) arrival.unknown_jobs.insert(JobId{held.job()});
+    if (!roster_.edit(JobId{held.job()}).queue.description())
+      arrival.unknown_jobs.insert(JobId{held.job()});
   }
 }
 
@@ -154,11 +155,13 @@ void Dispatcher::on_registered(Instant now, const wire::Registered& registered, 
   std::map<JobId, RangeSet> granted;
   for (const wire::JobTasks& job : registered.jobs()) {
     const RangeSet& tasks = granted[JobId{job.job()}] = from_wire(job.tasks());
-    if (!tasks.empty()) jobs_.try_emplace(JobId{job.job()});
+    if (!tasks.empty()) roster_.edit(JobId{job.job()});
   }
-  for (auto& [id, job] : jobs_) {
-    if (!granted.contains(id)) doubted_.insert(id);
-    job.regrant(granted[id], restarted ? now + reporting_grace : now);
+  for (const auto& [id, job] : roster_.jobs) {
+    // A new round drops a deadline that has passed.
+    const bool is_dated = job.queue.description() && job.terms().has_deadline();
+    if (!granted.contains(id) || is_dated) doubted_.insert(id);
+    roster_.edit(id).queue.regrant(granted[id], restarted ? now + reporting_grace : now);
   }
 }
 
@@ -168,7 +171,7 @@ void Dispatcher::start_afresh(Outbox& out) {
   domain_.dismiss_all(reason, out);
   for (const auto& [link, arrival] : std::exchange(arrivals_, {})) out.close(link, reason);
   datapool_.hang_up(out);
-  jobs_.clear();
+  while (!roster_.jobs.empty()) roster_.end_job(roster_.jobs.begin()->first, out);
   results_ = {};
   doubted_.clear();
   reading_.clear();
@@ -203,10 +206,10 @@ void Dispatcher::on_committed(const wire::Committed& committed, Outbox& out) {
   for (const ResultLog::Entry& entry : results_.end_commit()) {
     if (entry.tasks.empty()) continue;
     *acknowledgements[entry.worker].add_jobs() = job_tasks(entry.job, entry.tasks);
-    const auto job = jobs_.find(entry.job);
-    if (job == jobs_.end()) continue;
-    job->second.settle(entry.tasks - refused[entry.job]);
-    job->second.reopen(entry.tasks & refused[entry.job]);
+    if (!roster_.jobs.contains(entry.job)) continue;
+    JobQueue& queue = roster_.edit(entry.job).queue;
+    queue.settle(entry.tasks - refused[entry.job]);
+    queue.reopen(entry.tasks & refused[entry.job]);
   }
   for (auto& [worker, settled] : acknowledgements) out.send(worker, wrap(std::move(settled)));
 }
@@ -214,7 +217,27 @@ void Dispatcher::on_committed(const wire::Committed& committed, Outbox& out) {
 void Dispatcher::on_grant(const wire::Grant& grant) {
   // A grant of an earlier epoch is part of the registration that ended that epoch.
   if (Epoch{grant.epoch()} != epoch_ || grant.tasks().steps().empty()) return;
-  jobs_[JobId{grant.job()}].grant(from_wire(grant.tasks()));
+  const JobId id{grant.job()};
+  if (!roster_.jobs.contains(id)) newly_granted_.push_back(id);
+  roster_.edit(id).queue.grant(from_wire(grant.tasks()));
+}
+
+void Dispatcher::on_recall(Instant now, const wire::Recall& request) {
+  if (!roster_.jobs.contains(JobId{request.job()})) return;
+  Job& job = roster_.edit(JobId{request.job()});
+  job.queue.recall(now, request);
+  if (request.mean_micros() > 0) job.timing.assume(time_of(request.mean_micros()));
+}
+
+void Dispatcher::on_description(std::uint64_t call, wire::JobDescription&& description,
+                                Outbox& out) {
+  const JobId id{description.job()};
+  on_job_known(id);
+  if (!roster_.jobs.contains(id)) return;
+  if (call <= last_call_before_epoch_ && description.terms().has_deadline()) doubted_.insert(id);
+  Job& job = roster_.edit(id);
+  roster_.describe(job, std::move(description));
+  places::count(roster_, job, out);
 }
 
 void Dispatcher::on_job_known(JobId job) {
@@ -225,30 +248,28 @@ void Dispatcher::on_job_known(JobId job) {
 
 void Dispatcher::end_job(JobId job, Outbox& out) {
   on_job_known(job);
-  domain_.end_job(job, out);
-  jobs_.erase(job);
+  roster_.end_job(job, out);
 }
 
 Instant Dispatcher::advance(Instant now, Outbox& out) {
-  if (datapool_.dial_if_due(now, out)) ask_datapool(wire::Locate(), out);
-  admit_arrivals(now, out);
-  Instant due = never;
-  for (auto& [id, job] : jobs_) due = std::min(due, job.expire(now));
-  due = std::min(due, domain_.match(now, out));
+  roster_.now = now;
+  if (datapool_.dial_if_due(now, out)) next_clock_reading_ = now;
+  admit_arrivals(out);
+  Instant due = domain_.advance(out);
   if (datapool_.is_open()) {
     due = std::min(due, write_to_datapool(now, out));
-    read_from_datapool(out);
+    read_from_datapool(now, out);
   }
   return std::min({due, datapool_.due(), peeks_.expire(now, out), talk_to_monitor(now, out)});
 }
 
-void Dispatcher::admit_arrivals(Instant now, Outbox& out) {
+void Dispatcher::admit_arrivals(Outbox& out) {
   std::erase_if(arrivals_, [&](const auto& entry) {
     const Arrival& arrival = entry.second;
     if (!arrival.unknown_jobs.empty()) return false;
     try {
       if (revoked_.contains(arrival.from.peer.name)) throw revoked(arrival.from.peer);
-      domain_.attach(now, arrival.from, arrival.request, out);
+      domain_.attach(arrival.from, arrival.request, out);
       claims_due_ = claims_due_ || arrival.request.holdings_size() > 0;
     } catch (const Error& error) {
       out.close(arrival.from.id, error);
@@ -261,42 +282,50 @@ void Dispatcher::admit_arrivals(Instant now, Outbox& out) {
 Instant Dispatcher::talk_to_monitor(Instant now, Outbox& out) {
   monitor_.dial_if_due(now, out);
   if (!monitor_.is_open()) return monitor_.due();
-  const wire::Capacity capacity = domain_.capacity();
   if (registration_ == Registration::due) {
     registration_ = Registration::sent;
     wire::Register request;
     *request.mutable_addresses() = own_.addresses();
-    *request.mutable_capacity() = capacity;
+    *request.mutable_capacity() = domain_.capacity();
     monitor_.send(wrap(std::move(request), ++last_call_), out);
-  } else if (capacity.SerializeAsString() != told_capacity_ || now >= next_heartbeat_) {
-    monitor_.send(wrap(capacity), out);
+  } else if (domain_.capacity_version() != told_capacity_ || now >= next_heartbeat_) {
+    monitor_.send(wrap(domain_.capacity()), out);
   } else {
     return next_heartbeat_;
   }
-  told_capacity_ = capacity.SerializeAsString();
+  told_capacity_ = domain_.capacity_version();
   return next_heartbeat_ = now + heartbeat_interval;
 }
 
-void Dispatcher::read_from_datapool(Outbox& out) {
-  std::size_t input_bytes = 0;
-  for (const auto& [id, job] : jobs_) input_bytes += job.input_bytes();
-  for (const auto& [id, job] : jobs_) {
+void Dispatcher::read_from_datapool(Instant now, Outbox& out) {
+  if (now >= next_clock_reading_) {
+    ask_datapool(wire::Locate(), out);
+    next_clock_reading_ = now + clock_reading_interval;
+  }
+  for (const JobId id : std::exchange(newly_granted_, {})) ask_for_description(id, out);
+  for (const JobId id : doubted_) ask_for_description(id, out);
+  for (const JobId id : roster_.unread) {
     if (reading_.contains(id)) continue;
-    if (!job.description() || doubted_.contains(id)) {
-      wire::DescribeJob request;
-      request.set_job(number(id));
-      ask_datapool(request, out);
-    } else if (!job.without_input().empty() &&
-               (job.ready() == 0 || input_bytes < most_input_bytes)) {
-      wire::ReadInputs request;
-      *request.mutable_tasks() =
-          job_tasks(id, RangeSet(job.without_input()).take_lowest(inputs_per_request));
-      ask_datapool(std::move(request), out);
-    } else {
+    const Job& job = roster_.jobs.at(id);
+    if (!job.queue.description()) {
+      ask_for_description(id, out);
       continue;
     }
+    const bool is_next = !roster_.idle.empty() || job.precedence == *job.owner->waiting.begin();
+    if (roster_.input_bytes >= most_input_bytes && (job.queue.ready() > 0 || !is_next)) continue;
+    wire::ReadInputs request;
+    *request.mutable_tasks() =
+        job_tasks(id, RangeSet(job.queue.without_input()).take_lowest(inputs_per_request));
+    ask_datapool(std::move(request), out);
     reading_.insert(id);
   }
+}
+
+void Dispatcher::ask_for_description(JobId job, Outbox& out) {
+  if (!roster_.jobs.contains(job) || !reading_.insert(job).second) return;
+  wire::DescribeJob request;
+  request.set_job(number(job));
+  ask_datapool(request, out);
 }
 
 Instant Dispatcher::write_to_datapool(Instant now, Outbox& out) {
@@ -307,11 +336,14 @@ Instant Dispatcher::write_to_datapool(Instant now, Outbox& out) {
     *request.mutable_tasks() = job_tasks(job, tasks);
     ask_datapool(std::move(request), out);
   };
-  for (auto& [id, job] : jobs_) {
-    if (claims_due_) ask_about(wire::Claim(), id, job.ungranted());
-    ask_about(wire::Release(), id, job.take_owed());
+  if (std::exchange(claims_due_, false)) {
+    for (const auto& [id, job] : roster_.jobs) ask_about(wire::Claim(), id, job.queue.ungranted());
   }
-  claims_due_ = false;
+  for (const JobId id : std::set(roster_.owing)) {
+    Job& job = roster_.jobs.at(id);
+    ask_about(wire::Release(), id, job.queue.take_owed());
+    roster_.refresh(job);
+  }
   if (!results_.can_commit()) return never;
   if (now < next_commit_) return next_commit_;
   commit_call_ = ask_datapool(results_.begin_commit(epoch_), out);

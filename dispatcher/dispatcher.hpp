@@ -37,20 +37,23 @@ class Dispatcher : public Core {
 
   void on_monitor_message(Instant now, wire::Message&& message, Outbox& out);
   void on_datapool_message(Instant now, wire::Message&& message, Outbox& out);
-  void on_worker_message(Instant now, const Link& from, wire::Message&& message, Outbox& out);
+  void on_worker_message(const Link& from, wire::Message&& message, Outbox& out);
   void follow(const wire::Directory& directory, Outbox& out);
   void on_registered(Instant now, const wire::Registered& registered, Outbox& out);
   void register_again();
   void on_refusal(Instant now, const wire::Message& answer, Outbox& out);
   void on_committed(const wire::Committed& committed, Outbox& out);
   void on_grant(const wire::Grant& grant);
+  void on_recall(Instant now, const wire::Recall& request);
+  void on_description(std::uint64_t call, wire::JobDescription&& description, Outbox& out);
   void on_job_known(JobId job);
   void end_job(JobId job, Outbox& out);
   void start_afresh(Outbox& out);
 
-  void admit_arrivals(Instant now, Outbox& out);
+  void admit_arrivals(Outbox& out);
   Instant talk_to_monitor(Instant now, Outbox& out);
-  void read_from_datapool(Outbox& out);
+  void read_from_datapool(Instant now, Outbox& out);
+  void ask_for_description(JobId job, Outbox& out);
   Instant write_to_datapool(Instant now, Outbox& out);
 
   template <typename Request>
@@ -70,17 +73,19 @@ class Dispatcher : public Core {
   std::string incarnation_;
   std::set<std::string> revoked_;
   std::optional<Error> expelled_;  // why the Datapool refuses this dispatcher itself
-  std::string told_capacity_;
+  Instant next_clock_reading_{};
   Instant next_heartbeat_{};
 
-  JobQueues jobs_;
+  Roster roster_;
   ResultLog results_;
-  Domain domain_{jobs_, results_};
+  Domain domain_{roster_, results_};
+  decltype(domain_.capacity_version()) told_capacity_;
   Peeks peeks_;
   std::map<LinkId, Arrival> arrivals_;
 
-  std::set<JobId> doubted_;  // may have ended unheard of
-  std::set<JobId> reading_;  // a question about them is on its way
+  std::vector<JobId> newly_granted_;  // in the order of their grants, which is that of their turns
+  std::set<JobId> doubted_;           // may have ended or changed unheard of
+  std::set<JobId> reading_;           // a question about them is on its way
   bool claims_due_ = false;
   std::uint64_t commit_call_ = 0;
   Instant next_commit_{};

@@ -1,7 +1,10 @@
 #include "dispatcher/domain.hpp"
 
-#include "dispatcher/fit.hpp"
-#include "fdtp/schema/explanation.hpp"
+#include "dispatcher/blame.hpp"
+#include "dispatcher/copies.hpp"
+#include "dispatcher/matching.hpp"
+#include "dispatcher/places.hpp"
+#include "dispatcher/preemption.hpp"
 #include "fdtp/schema/task.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -11,232 +14,266 @@ namespace {
 /// A worker that gave nothing back has started it all; asking again at once would only spin.
 constexpr Duration recall_pause = 20ms;
 
-constexpr Duration unfit_time = 30s;
-
 /// After so many heartbeats in a row without its tasks, they are not just on their way to it.
 constexpr unsigned most_empty_handed_heartbeats = 3;
 
 constexpr std::size_t longest_heartbeat = 256 * limits::kibibyte;
 
-}  // namespace
+// What depends on the time, or on all workers together, is looked at so often.
+constexpr Duration review_interval = 500ms;
+constexpr Duration review_delay_after_change = 50ms;
+constexpr std::size_t workers_rewoken_per_review = 1000;
 
-std::uint64_t Domain::Worker::unfinished() const {
-  std::uint64_t count = 0;
-  for (const auto& [job, holding] : holdings) count += holding.unfinished();
-  return count;
+void watch_tasks(Instant now, Worker& worker) {
+  for (const wire::RunningTask& task : worker.heartbeat.tasks()) {
+    Holding* const holding = worker.holding_of(JobId{task.job()});
+    if (holding == nullptr) continue;
+    const Instant started = now - scaled(1ms, double(task.millis()));
+    const History* const history = holding->job.queue.find_history(task.index());
+    Run* const run =
+        holding->watch(task.index(), {started, worker.width_of(holding->job, history)});
+    if (run == nullptr) continue;
+    run->started = started;
+    run->advanced = std::max(run->advanced, started);
+    if (task.has_progress()) run->on_progress(now, task.progress());
+    worker.last_progress = std::max(worker.last_progress, run->advanced);
+  }
 }
 
-void Domain::attach(Instant now, const Link& from, const wire::Attach& request, Outbox& out) {
+void forget_nearness_of_started_tasks(Job& job) {
+  if (job.near_any.empty()) return;
+  job.near_any = job.near_any & job.queue.untried();
+  for (auto& [link, tasks] : job.near) tasks = tasks & job.near_any;
+  std::erase_if(job.near, [](const auto& near) { return near.second.empty(); });
+}
+
+}  // namespace
+
+void Domain::attach(const Link& from, const wire::Attach& request, Outbox& out) {
   dismiss(from.peer.name, {ErrorCode::stale, "this worker has connected again"}, out);
-  links_by_name_[from.peer.name] = from.id;
-  Worker& worker =
-      workers_[from.id] = {.link = from.id, .name = from.peer.name, .last_progress = now};
+  Worker& worker = roster_.add_worker(from);
+  set_heartbeat(worker, request.heartbeat());
 
   wire::Attached answer;
   for (const wire::Attach::Holding& held : request.holdings()) {
-    const auto job = jobs_.find(JobId{held.job()});
-    if (job == jobs_.end() || !job->second.description() ||
-        Digest::of(job->second.description()->ticket()) != Digest::of(held.ticket())) {
+    Job* const job = roster_.find(JobId{held.job()});
+    if (job == nullptr || !job->queue.description() ||
+        Digest::of(job->queue.description()->ticket()) != Digest::of(held.ticket())) {
       answer.add_ended_jobs(held.job());
       continue;
     }
     const RangeSet tasks = from_wire(held.tasks());
-    worker.holdings[job->first].tasks.add(tasks);
-    job->second.adopt(tasks);
+    roster_.hold(worker, *job).add(tasks);
+    roster_.edit(job->id).queue.hand_out(tasks);
   }
-  set_heartbeat(worker, request.heartbeat());
+  watch_tasks(roster_.now, worker);
+  roster_.wake(worker);
   out.send(from.id, wrap(std::move(answer)));
 }
 
 void Domain::detach(LinkId link) {
-  const auto entry = workers_.extract(link);
-  if (entry.empty()) return;
-  const Worker& worker = entry.mapped();
-  for (const auto& [job, holding] : worker.holdings) jobs_.at(job).put_back(holding.tasks);
-  slots_ -= worker.slots();
-  links_by_name_.erase(worker.name);
-  for (std::set<LinkId>* group : {&idle_, &shallow_, &queueing_}) group->erase(link);
+  if (!has(link)) return;
+  roster_.remove_worker(roster_.workers.at(link));
+  review_soon();
 }
 
 void Domain::dismiss(const std::string& name, const Error& reason, Outbox& out) {
-  const auto worker = links_by_name_.find(name);
-  if (worker == links_by_name_.end()) return;
-  out.close(worker->second, reason);
-  detach(worker->second);
+  const Worker* const worker = roster_.find(name);
+  if (worker == nullptr) return;
+  out.close(worker->link, reason);
+  detach(worker->link);
 }
 
 void Domain::dismiss_all(const Error& reason, Outbox& out) {
-  while (!workers_.empty()) dismiss(workers_.begin()->second.name, reason, out);
+  while (!roster_.workers.empty()) dismiss(roster_.workers.begin()->second.name, reason, out);
 }
 
 void Domain::set_heartbeat(Worker& worker, const wire::WorkerHeartbeat& heartbeat) {
   if (heartbeat.slots() > limits::slots || heartbeat.ByteSizeLong() > longest_heartbeat) {
     throw Error(ErrorCode::protocol, "a heartbeat is past the limits");
   }
-  slots_ = slots_ - worker.slots() + heartbeat.slots();
-  worker.heartbeat = heartbeat;
-  classify(worker);
+  if (heartbeat.slots() != worker.slots() ||
+      heartbeat.software().SerializeAsString() != worker.heartbeat.software().SerializeAsString()) {
+    review_soon();
+  }
+  roster_.set_heartbeat(worker, heartbeat);
 }
 
 void Domain::on_heartbeat(LinkId from, const wire::WorkerHeartbeat& heartbeat) {
-  Worker& worker = workers_.at(from);
+  Worker& worker = roster_.workers.at(from);
   set_heartbeat(worker, heartbeat);
-  const bool empty_handed = heartbeat.held() == 0 && worker.unfinished() > 0;
+  watch_tasks(roster_.now, worker);
+  roster_.wake(worker);
+  const bool empty_handed = heartbeat.held() == 0 && worker.unfinished > 0;
   worker.empty_handed_heartbeats = empty_handed ? worker.empty_handed_heartbeats + 1 : 0;
   if (worker.empty_handed_heartbeats == most_empty_handed_heartbeats) {
     throw Error(ErrorCode::unavailable, "the worker " + worker.name + " does not run its tasks");
   }
 }
 
-Domain::Holding* Domain::holding_of(Worker& worker, JobId job) {
-  const auto holding = worker.holdings.find(job);
-  return holding == worker.holdings.end() ? nullptr : &holding->second;
-}
-
-void Domain::on_report(Instant now, LinkId from, wire::Report&& report, Outbox& out) {
-  Worker& worker = workers_.at(from);
+/// What it says of a job that has ended is passed over; the worker is being told.
+void Domain::on_report(LinkId from, wire::Report&& report, Outbox& out) {
+  Worker& worker = roster_.workers.at(from);
   worker.empty_handed_heartbeats = 0;
   for (wire::JobResults& batch : *report.mutable_finished()) {
-    take_results(now, worker, std::move(batch), out);
+    if (Holding* holding = worker.holding_of(JobId{batch.job()})) {
+      take_checkpoints(worker, *holding, batch);
+      take_results(worker, *holding, std::move(batch), out);
+    }
   }
   for (const wire::JobTasks& returned : report.returned()) {
-    if (Holding* holding = holding_of(worker, JobId{returned.job()})) {
-      jobs_.at(JobId{returned.job()}).put_back(holding->tasks.take(from_wire(returned.tasks())));
-      const bool unasked = worker.next_recall != never;
-      if (unasked && worker.slots() == 0) holding->unfit_until = now + unfit_time;
-    }
+    if (Holding* holding = worker.holding_of(JobId{returned.job()}))
+      take_returned(worker, *holding, from_wire(returned.tasks()), out);
   }
   for (const wire::JobTasks& uploading : report.uploading()) {
-    if (Holding* holding = holding_of(worker, JobId{uploading.job()})) {
-      holding->uploading.add(from_wire(uploading.tasks()));
-    }
+    if (Holding* holding = worker.holding_of(JobId{uploading.job()}))
+      holding->vacate(from_wire(uploading.tasks()));
   }
-  for (auto& [job, holding] : worker.holdings)
-    holding.uploading = holding.uploading & holding.tasks;
   if (report.recall_answered())
-    worker.next_recall = report.returned().empty() ? now + recall_pause : now;
-  classify(worker);
+    worker.next_recall = report.returned().empty() ? roster_.now + recall_pause : roster_.now;
+  roster_.wake(worker);
+}
+
+void Domain::take_checkpoints(Worker& worker, Holding& holding, const wire::JobResults& batch) {
+  ResultLog::Entry saved{.worker = worker.link, .job = holding.job.id};
+  for (const wire::Checkpoint& checkpoint : batch.checkpoints()) {
+    check_checkpoint(checkpoint);
+    const TaskIndex index = checkpoint.index();
+    if (!holding.tasks().contains(index) || !holding.job.queue.is_under_way(index)) continue;
+    History& history = holding.job.queue.history(index);
+    history.checkpoint = checkpoint;
+    // One that is saved on parting may hold nothing new.
+    if (Run* run = holding.watch(index, {roster_.now, holding.width})) {
+      history.preemptions = 0;
+      history.lost = {};
+      worker.last_progress = run->advanced = roster_.now;
+    }
+    saved.add(checkpoint);
+  }
+  results_.add(std::move(saved));
 }
 
 /// A worker answers only for tasks that it holds.
-void Domain::take_results(Instant now, Worker& worker, wire::JobResults&& batch, Outbox& out) {
-  const JobId id{batch.job()};
-  Holding* holding = holding_of(worker, id);
-  if (holding == nullptr) return;  // the job has ended, and the worker is being told
+void Domain::take_results(Worker& worker, Holding& holding, wire::JobResults&& batch, Outbox& out) {
+  if (batch.results().empty()) return;
   for (const wire::Result& result : batch.results()) check_result(result);
-  worker.last_progress = now;
+  Job& job = roster_.edit(holding.job.id);
+  worker.last_progress = roster_.now;
+  worker.is_overdue = false;
 
-  ResultLog::Entry final{.worker = worker.link, .job = id};
-  for (const wire::Checkpoint& checkpoint : batch.checkpoints()) {
-    check_checkpoint(checkpoint);
-    if (!holding->tasks.contains(checkpoint.index())) continue;
-    jobs_.at(id).keep(checkpoint);
-    final.add(checkpoint);
-  }
+  ResultLog::Entry final{.worker = worker.link, .job = job.id};
+  Timing::Sample successes;
   RangeSet unwanted;
-  RangeSet to_retry;
   for (wire::Result& result : *batch.mutable_results()) {
     const TaskIndex index = result.index();
-    if (!holding->tasks.contains(index)) {
+    const bool succeeded = result.failure().empty();
+    const bool is_held = holding.tasks().contains(index) && !final.tasks.contains(index) &&
+                         !unwanted.contains(index);
+    if (!is_held || (!succeeded && (!job.queue.is_under_way(index) ||
+                                    !blame::on_failure(roster_, worker, holding, result, out)))) {
       unwanted.add(index);
       continue;
     }
-    holding->tasks.remove(index);
-    holding->uploading.remove(index);
-    if (jobs_.at(id).finish(result, worker.name, worker.heartbeat.hardware().memory_bytes())) {
-      final.add(std::move(result));
-    } else {
-      to_retry.add(index);
+    if (succeeded) {
+      if (successes.count == 0 || !holding.suspect.empty()) blame::on_success(worker, holding);
+      successes.add(time_of(result.micros()));
+      if (const History* history = job.queue.find_history(index))
+        blame::on_completed(roster_, job, index, *history, out);
+      if (!result.files().empty()) roster_.locality.note(marks_of(result), worker.link);
     }
+    if (result.cause() != wire::Result::EXPIRED) job.timing.add(time_of(result.micros()));
+    final.add(std::move(result));
   }
-  unwanted.add(to_retry);
+  job.timing.learn(successes, worker.link, worker.reputation.pace);
+  job.queue.finish(holding.remove(final.tasks));
+  copies::end_losers(roster_, worker, job, final.tasks, out);
   unwanted.remove(final.tasks);
   results_.add(std::move(final));
   if (unwanted.empty()) return;
+
+  roster_.release(worker, holding, unwanted);
+  roster_.fresh.insert(job.id);
   wire::Settled settled;
-  *settled.add_jobs() = job_tasks(id, unwanted);
+  *settled.add_jobs() = job_tasks(job.id, unwanted);
   out.send(worker.link, wrap(std::move(settled)));
-  to_retry.for_each([&](TaskIndex index) { retry(now, worker, id, index, out); });
 }
 
-/// The next try prefers another PC: an idle one, or else the next in line.
-void Domain::retry(Instant now, const Worker& failed_on, JobId job, TaskIndex index, Outbox& out) {
-  const auto is_other = [&](LinkId link) { return link != failed_on.link; };
-  const auto idle = std::ranges::find_if(idle_, is_other);
-  auto other = idle != idle_.end() ? workers_.find(*idle) : workers_.upper_bound(failed_on.link);
-  if (other == workers_.end()) other = workers_.begin();
-
-  JobQueue& queue = jobs_.at(job);
-  const RangeSet task{{index, index + 1}};
-  queue.put_back(task);
-  if (is_other(other->first) && other->second.slots() > 0) {
-    assign(now, other->second, job, queue.take_ready(task), out);
+/// A worker that has trouble with a job stops offering slots, and then gives that job back unasked.
+void Domain::take_returned(Worker& worker, Holding& holding, const RangeSet& tasks, Outbox& out) {
+  if (worker.next_recall != never && worker.slots() == 0 &&
+      !((tasks & holding.tasks()) - holding.preempted).empty()) {
+    holding.bar.relent();  // its trouble may well be a passing outage
+    blame::bar(roster_, worker, holding, "it could not set the job's tasks up; its log says why",
+               out);
   }
+  roster_.release(worker, holding, tasks);
 }
 
-void Domain::end_job(JobId job, Outbox& out) {
-  for (auto& [link, worker] : workers_) {
-    if (worker.holdings.erase(job) == 0) continue;
-    out.send(link, wrap(job_ended(job)));
-    classify(worker);
-  }
-}
-
-wire::Explanation Domain::explain(Instant, const wire::Explain& request, Outbox& out) {
-  wire::Explanation answer;
-  for (auto& [link, worker] : workers_) {
-    if (worker.slots() == 0) continue;
-    answer.set_workers(answer.workers() + 1);
-    const Holding* holding = holding_of(worker, JobId{request.job()});
-    const Fit verdict = fit(request.terms(), worker.heartbeat, holding != nullptr, &answer);
-    const std::uint64_t places = worker.slots() / width(request.terms().needs(), worker.heartbeat);
-    if (verdict == Fit::undecided) {
-      answer.set_undecided_workers(answer.undecided_workers() + 1);
-      wire::LookFor look;
-      *look.mutable_programs() = request.terms().needs().programs();
-      out.send(link, wrap(look));
-    } else if (verdict == Fit::yes) {
-      answer.set_fit_workers(answer.fit_workers() + 1);
-      answer.set_places(answer.places() + places);
+void Domain::refresh_jobs() {
+  const auto end = roster_.alarms.upper_bound({roster_.now, JobId{UINT64_MAX}});
+  for (auto alarm = roster_.alarms.begin(); alarm != end; ++alarm)
+    roster_.changed.insert(alarm->second);
+  const std::int64_t reading = roster_.clock.reading_at(roster_.now);
+  for (const JobId id : std::exchange(roster_.changed, {})) {
+    Job& job = roster_.jobs.at(id);
+    job.queue.expire(roster_.now);
+    if (job.queue.next_expiry() <= reading) {
+      ResultLog::Entry expired{.job = id};
+      job.queue.take_expired(reading).for_each(
+          [&](TaskIndex index) { expired.add(expired_result(index)); });
+      results_.add(std::move(expired));
     }
-    if (holding) answer.set_running(answer.running() + std::min(places, holding->unfinished()));
-    for (wire::RunningTask task : worker.heartbeat.tasks()) {
-      if (task.job() != request.job() || (request.has_index() && task.index() != request.index()))
-        continue;
-      task.set_worker(worker.name);
-      add_running(answer, task);
-    }
+    roster_.refresh(job);
   }
-  return answer;
 }
 
-LinkId Domain::runner_of(JobId job, TaskIndex index) const {
-  for (const auto& [link, worker] : workers_) {
-    const auto holding = worker.holdings.find(job);
-    if (holding != worker.holdings.end() && holding->second.tasks.contains(index)) return link;
+Instant Domain::advance(Outbox& out) {
+  const bool reviews = roster_.now >= next_review_;
+  if (reviews) next_recounted_ = places::recount(roster_, next_recounted_, out);
+  refresh_jobs();
+  Instant due = never;
+  if (!results_.is_full()) {
+    matching::feed_all(roster_, out);
+    if (reviews) review(out);
+    due = matching::take_back(roster_, out);
   }
-  return LinkId::none;
+  if (reviews) next_review_ = roster_.now + review_interval;
+  if (!roster_.alarms.empty()) due = std::min(due, roster_.alarms.begin()->first);
+  return roster_.jobs.empty() && useless_slots_ == 0 ? due : std::min(due, next_review_);
+}
+
+void Domain::review(Outbox& out) {
+  blame::review(roster_);
+  for (auto& [id, job] : roster_.jobs) forget_nearness_of_started_tasks(job);
+  // Pauses end and patience runs out, and no message tells of that.
+  auto next = roster_.workers.upper_bound(last_rewoken_);
+  for (auto left = std::min(workers_rewoken_per_review, roster_.workers.size()); left > 0; --left) {
+    if (next == roster_.workers.end()) next = roster_.workers.begin();
+    roster_.woken.insert(last_rewoken_ = next++->first);
+  }
+  matching::feed_all(roster_, out);
+
+  useless_slots_ = copies::review(roster_, out);
+  for (const auto& [link, worker] : roster_.workers) {
+    if (worker.reputation.set_aside.holds(roster_.now)) useless_slots_ += worker.free_slots();
+  }
+  preemption::make_room(roster_, out);
+  refresh_jobs();
+}
+
+void Domain::review_soon() {
+  next_review_ = std::min(next_review_, roster_.now + review_delay_after_change);
 }
 
 wire::Capacity Domain::capacity() const {
   wire::Capacity capacity;
-  capacity.set_workers(workers_.size());
-  capacity.set_slots(slots_);
-  capacity.set_overdue_slots(overdue_slots_);
-  return capacity;
-}
-
-wire::WorkerList Domain::list(const std::string& domain) const {
-  wire::WorkerList list;
-  for (const auto& [link, worker] : workers_) {
-    wire::WorkerStatus& status = *list.add_workers();
-    status.set_name(worker.name);
-    status.set_domain(domain);
-    *status.mutable_heartbeat() = worker.heartbeat;
-    // Fresher than the last heartbeat's figure.
-    status.mutable_heartbeat()->set_running(std::min(worker.unfinished(), worker.slots()));
+  capacity.set_workers(roster_.workers.size());
+  capacity.set_slots(roster_.slots);
+  capacity.set_overdue_slots(useless_slots_);
+  for (const auto& [id, job] : roster_.jobs) {
+    if (job.places) (*capacity.mutable_places())[number(id)] = *job.places;
   }
-  return list;
+  return capacity;
 }
 
 }  // namespace p2hp::dispatcher

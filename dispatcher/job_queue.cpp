@@ -1,21 +1,19 @@
 #include "dispatcher/job_queue.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "fdtp/schema/job_spec.hpp"
 
 namespace p2hp::dispatcher {
 namespace {
 
-/// How far ahead each slot is kept.
-constexpr Duration horizon = 50ms;
-constexpr std::uint64_t deepest = 2048;
 constexpr Duration recall_lifetime = 300ms;
 
-/// Never zero, and never so long that sums of it overflow.
-Duration time_of(std::uint64_t micros) {
-  return std::chrono::microseconds(std::min(micros, microseconds_in(24h * 365))) + 1us;
+/// In time that does not grow with the set.
+RangeSet lowest_of(RangeSet& tasks, std::uint64_t count) {
+  RangeSet lowest = tasks.take_lowest(count);
+  tasks.add(lowest);
+  return lowest;
 }
 
 }  // namespace
@@ -32,23 +30,47 @@ RangeSet JobQueue::runnable(const RangeSet& tasks) const {
 
 void JobQueue::enqueue(const RangeSet& tasks) {
   const RangeSet ready = runnable(tasks);
-  ready_.add(ready);
+  make_ready(ready);
   without_input_.add(tasks - ready);
 }
 
+void JobQueue::make_ready(const RangeSet& tasks) {
+  untried_.add(tasks);
+  for (const Range range : histories_.empty() ? std::vector<Range>() : tasks.ranges()) {
+    const auto end = histories_.lower_bound(range.end);
+    for (auto entry = histories_.lower_bound(range.first); entry != end; ++entry) {
+      if (entry->second.tries == 0) continue;
+      untried_.remove(entry->first);
+      troubled_.add(entry->first);
+    }
+  }
+  (tasks & dated_).for_each([&](TaskIndex index) {
+    const wire::Deadline& deadline = inputs_.at(index).deadline();
+    if (untried_.contains(index)) by_due_.emplace(deadline.due(), index);
+    if (deadline.hard()) expiring_.emplace(deadline.due(), index);
+  });
+}
+
 void JobQueue::dequeue(const RangeSet& tasks) {
-  held_back_.remove(tasks);
-  without_input_.remove(tasks);
-  ready_.remove(tasks);
+  for (RangeSet* state : {&held_back_, &without_input_, &untried_, &troubled_}) {
+    if (!state->empty()) state->remove(tasks);
+  }
+  (tasks & dated_).for_each([&](TaskIndex index) {
+    const std::pair entry(inputs_.at(index).deadline().due(), index);
+    by_due_.erase(entry);
+    expiring_.erase(entry);
+  });
 }
 
 void JobQueue::forget(const RangeSet& tasks) {
   granted_.remove(tasks);
   dequeue(tasks);
+  dated_.remove(tasks);
   with_input_.take(tasks).for_each(
       [&](TaskIndex index) { input_bytes_ -= weight(inputs_.extract(index).mapped()); });
+  if (histories_.empty()) return;
   for (const Range range : tasks.ranges()) {
-    failures_.erase(failures_.lower_bound(range.first), failures_.lower_bound(range.end));
+    histories_.erase(histories_.lower_bound(range.first), histories_.lower_bound(range.end));
   }
 }
 
@@ -71,18 +93,18 @@ void JobQueue::add_inputs(wire::Inputs&& inputs) {
     const TaskIndex index = task.index();
     if (!granted_.contains(index) || with_input_.contains(index)) continue;
     input_bytes_ += weight(task);
+    if (task.has_deadline()) dated_.add(index);
     inputs_.emplace(index, std::move(task));
     with_input_.add(index);
     arrived.add(index);
   }
-  ready_.add(without_input_.take(arrived));
+  enqueue(without_input_.take(arrived));
 }
 
 void JobQueue::settle(const RangeSet& tasks) {
   forget(tasks);
   out_.remove(tasks);
   finished_.remove(tasks);
-  copied_.remove(tasks);
 }
 
 void JobQueue::reopen(const RangeSet& tasks) {
@@ -94,100 +116,90 @@ void JobQueue::recall(Instant now, const wire::Recall& request) {
   owed_ = request.count();
   owed_until_ = now + recall_lifetime;
   may_owe_overdue_ = request.mean_micros() > 0;
-  if (may_owe_overdue_ && task_time_ == Duration::zero())
-    task_time_ = time_of(request.mean_micros());
 }
 
 void JobQueue::offer_overdue(const RangeSet& tasks) {
-  if (may_owe_overdue_) offered_.add(take_copies(tasks & granted_, owed_));
+  if (may_owe_overdue_) offered_.add(copyable(tasks & granted_).take_lowest(owed_));
 }
 
+/// Tasks whose inputs have not been read may be the urgent ones that others are to make room for.
 RangeSet JobQueue::take_owed() {
-  RangeSet tasks = without_input_.take_highest(owed_);
-  tasks.add(ready_.take_highest(owed_ - tasks.size()));
-  tasks.add(std::exchange(offered_, {}));
-  owed_ -= std::min(owed_, tasks.size());
+  RangeSet tasks = std::exchange(offered_, {});
+  const auto wanted = [&] { return owed_ - std::min(owed_, tasks.size()); };
+  if (wanted() > 0) tasks.add((untried_ - dated_).take_highest(wanted()));
+  for (auto latest = by_due_.rbegin(); latest != by_due_.rend() && wanted() > 0; ++latest) {
+    tasks.add(latest->second);
+  }
+  tasks.add(without_input_.take_highest(wanted()));
+  tasks.add(troubled_.take_highest(wanted()));
+  owed_ = wanted();
   forget(tasks);
   return tasks;
 }
 
-RangeSet JobQueue::take_ready(std::uint64_t count) {
-  RangeSet tasks = ready_.take_lowest(count);
-  out_.add(tasks);
+RangeSet JobQueue::first_untried(std::uint64_t count) {
+  return lowest_of(untried_, count);
+}
+
+RangeSet JobQueue::first_troubled(std::uint64_t count) {
+  return lowest_of(troubled_, count);
+}
+
+RangeSet JobQueue::most_urgent(std::uint64_t count, std::int64_t from) {
+  if (by_due_.empty()) return first_untried(count);
+  RangeSet tasks;
+  for (auto next = by_due_.lower_bound({from, 0}); next != by_due_.end() && tasks.size() < count;
+       ++next) {
+    tasks.add(next->second);
+  }
+  if (tasks.size() < count) tasks.add((untried_ - dated_).take_lowest(count - tasks.size()));
   return tasks;
 }
 
-RangeSet JobQueue::take_ready(const RangeSet& wanted) {
-  RangeSet tasks = ready_.take(wanted);
-  out_.add(tasks);
+RangeSet JobQueue::take_expired(std::int64_t reading) {
+  RangeSet tasks;
+  for (auto next = expiring_.begin(); next != expiring_.end() && next->first <= reading; ++next) {
+    tasks.add(next->second);
+  }
+  finish(tasks);
   return tasks;
 }
 
-RangeSet JobQueue::take_copies(const RangeSet& tasks, std::uint64_t count) {
-  RangeSet copies = runnable((tasks & out_) - finished_ - copied_).take_lowest(count);
-  copied_.add(copies);
-  return copies;
-}
-
-wire::Task JobQueue::task(TaskIndex index) const {
-  wire::Task task = must_read_inputs(description_->spec()) ? inputs_.at(index) : wire::Task();
-  task.set_index(index);
-  if (memory_.contains(index)) task.set_memory_bytes(memory_.at(index));
-  return task;
-}
-
-void JobQueue::keep(const wire::Checkpoint& checkpoint) {
-  const auto input = inputs_.find(checkpoint.index());
-  if (input == inputs_.end()) return;
-  input_bytes_ -= weight(input->second);
-  *input->second.mutable_checkpoint() = checkpoint;
-  input_bytes_ += weight(input->second);
-}
-
-void JobQueue::adopt(const RangeSet& tasks) {
+void JobQueue::hand_out(const RangeSet& tasks) {
   dequeue(tasks);
   out_.add(tasks);
 }
 
 void JobQueue::put_back(const RangeSet& tasks) {
-  const RangeSet back = out_.take(tasks - finished_);
-  copied_.remove(back);
-  enqueue(back & granted_);
+  enqueue(out_.take(tasks - finished_) & granted_);
 }
 
-bool JobQueue::finish(wire::Result& result, const std::string& worker, std::uint64_t its_memory) {
-  const Duration time = time_of(result.micros());
-  task_time_ = task_time_ == Duration::zero() ? time : task_time_ + (time - task_time_) / 8;
+void JobQueue::finish(const RangeSet& tasks) {
+  hand_out(tasks);
+  finished_.add(tasks);
+}
 
-  const TaskIndex index = result.index();
-  if (!result.failure().empty()) {
-    const std::uint64_t memory =
-        std::max(memory_[index], description_->spec().needs().memory_bytes());
-    if (result.cause() == wire::Result::OUT_OF_MEMORY && memory > 0 && memory < its_memory) {
-      memory_[index] = std::min(2 * memory, its_memory);
-      return false;
-    }
-    std::vector<std::string>& workers = failures_[index];
-    workers.push_back(worker);
-    result.set_tries(workers.size());
-    const bool final =
-        result.cause() == wire::Result::PERMANENT || result.cause() == wire::Result::EXPIRED;
-    if (!final && result.tries() <= description_->spec().retries()) return false;
-    for (const std::string& name : std::set(workers.begin(), workers.end()))
-      result.add_workers(name);
+bool JobQueue::is_under_way(TaskIndex index) const {
+  return out_.contains(index) && !finished_.contains(index);
+}
+
+RangeSet JobQueue::copyable(const RangeSet& tasks) const {
+  return runnable((tasks & out_) - finished_);
+}
+
+wire::Task JobQueue::task(TaskIndex index) const {
+  wire::Task task = must_read_inputs(description_->spec()) ? inputs_.at(index) : wire::Task();
+  task.set_index(index);
+  if (const History* history = find_history(index)) {
+    task.set_memory_bytes(history->memory_bytes);
+    if (history->checkpoint) *task.mutable_checkpoint() = *history->checkpoint;
   }
-  if (!out_.contains(index)) adopt({{index, index + 1}});
-  finished_.add(index);
-  return true;
+  return task;
 }
 
-std::uint64_t JobQueue::depth() const {
-  if (task_time_ == Duration::zero()) return 1;
-  return std::min<std::uint64_t>(deepest, 1 + horizon / task_time_);
-}
-
-double JobQueue::occupancy() const {
-  return static_cast<double>(out_.size() - finished_.size()) / static_cast<double>(depth());
+const History* JobQueue::find_history(TaskIndex index) const {
+  const auto entry = histories_.find(index);
+  return entry == histories_.end() ? nullptr : &entry->second;
 }
 
 Instant JobQueue::expire(Instant now) {

@@ -2,13 +2,26 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <unordered_map>
 
-#include "fdtp/schema/scheduling.pb.h"
+#include "fdtp/schema/precedence.hpp"
 #include "fdtp/values/range_set.hpp"
 #include "fdtp/values/time.hpp"
 
 namespace p2hp::dispatcher {
+
+/// What has befallen a task in this domain.
+struct History {
+  std::vector<std::string> failed_on;  // one for each try that failed by a fault
+  std::set<std::string> tried;         // also where memory or the program was lacking
+  unsigned tries = 0;
+  std::uint64_t memory_bytes = 0;  // in place of the job's
+  // Since its last checkpoint.
+  unsigned preemptions = 0;
+  Duration lost{};
+  std::optional<wire::Checkpoint> checkpoint;
+};
 
 /// One job's tasks within a domain. A granted task waits here until it is `out`: with a worker, or
 /// finished and not yet recorded. A worker that comes from elsewhere may bring tasks that are out
@@ -31,6 +44,7 @@ class JobQueue {
 
   // What the Datapool should be asked.
 
+  const RangeSet& granted() const { return granted_; }
   const RangeSet& without_input() const { return without_input_; }
   std::size_t input_bytes() const { return input_bytes_; }
   RangeSet ungranted() const { return out_ - granted_; }
@@ -39,66 +53,78 @@ class JobQueue {
   void recall(Instant now, const wire::Recall& request);
   /// How many tasks the monitor still wants.
   std::uint64_t owed() const { return owed_; }
-  /// Offers those of a slow worker's tasks that have no second run yet, if the monitor would have
-  /// them run in another domain.
+  /// Offers a slow worker's tasks, if the monitor would have them run in another domain.
   void offer_overdue(const RangeSet& tasks);
-  /// Gives up the tasks that it owes.
+  /// Gives up the tasks that it owes, the least urgent first.
   RangeSet take_owed();
 
   // What happens in the domain.
 
-  std::uint64_t ready() const { return ready_.size(); }
-  RangeSet take_ready(std::uint64_t count);
-  RangeSet take_ready(const RangeSet& wanted);
-  /// Takes those of a slow worker's tasks that have no second run yet.
-  RangeSet take_copies(const RangeSet& tasks, std::uint64_t count);
-  /// Of one that has just been taken.
-  wire::Task task(TaskIndex index) const;
-  void adopt(const RangeSet& tasks);
-  void put_back(const RangeSet& tasks);
-  /// False if the task has failed and should be tried again. Otherwise the result is final.
-  bool finish(wire::Result& result, const std::string& worker, std::uint64_t its_memory);
-  void keep(const wire::Checkpoint& checkpoint);
+  std::uint64_t ready() const { return untried_.size() + troubled_.size(); }
+  /// The ready tasks that have not failed here, and those that have.
+  const RangeSet& untried() const { return untried_; }
+  const RangeSet& troubled() const { return troubled_; }
+  RangeSet first_untried(std::uint64_t count);
+  RangeSet first_troubled(std::uint64_t count);
+  /// Untried tasks with deadlines of their own, the soonest first, and then the others. Those that
+  /// are due before `from` are passed over.
+  RangeSet most_urgent(std::uint64_t count, std::int64_t from);
+  std::int64_t soonest_due() const { return by_due_.empty() ? undated : by_due_.begin()->first; }
+  std::int64_t next_expiry() const {
+    return expiring_.empty() ? undated : expiring_.begin()->first;
+  }
+  /// Finishes the ready tasks whose hard deadline has passed.
+  RangeSet take_expired(std::int64_t reading);
 
-  /// Zero until a task has finished.
-  Duration task_time() const { return task_time_; }
-  /// How many tasks keep one slot busy until more can arrive.
-  std::uint64_t depth() const;
-  /// How many slots the job's tasks fill.
-  double occupancy() const;
+  /// The tasks are with a worker now.
+  void hand_out(const RangeSet& tasks);
+  void put_back(const RangeSet& tasks);
+  void finish(const RangeSet& tasks);
+  bool is_under_way(TaskIndex index) const;
+  /// Those that are under way, and that another worker could be given too.
+  RangeSet copyable(const RangeSet& tasks) const;
+  /// Of one that is ready or copyable.
+  wire::Task task(TaskIndex index) const;
+
+  /// It lasts as long as the task is granted.
+  History& history(TaskIndex index) { return histories_[index]; }
+  const History* find_history(TaskIndex index) const;
 
   /// Ends holds and recalls whose time has come, and says when the next one ends.
   Instant expire(Instant now);
 
  private:
+  using Dated = std::set<std::pair<std::int64_t, TaskIndex>>;
+
   void enqueue(const RangeSet& tasks);
+  void make_ready(const RangeSet& tasks);
   void dequeue(const RangeSet& tasks);
   void forget(const RangeSet& tasks);
   RangeSet runnable(const RangeSet& tasks) const;
 
   std::optional<wire::JobDescription> description_;
   RangeSet granted_;
-  // A granted task is in one of these four.
+  // A granted task is in one of these five.
   RangeSet held_back_;
   RangeSet without_input_;
-  RangeSet ready_;
+  RangeSet untried_;
+  RangeSet troubled_;
   RangeSet out_;
   RangeSet finished_;  // of those that are out
-  RangeSet copied_;
   Instant hold_until_ = never;
 
   std::unordered_map<TaskIndex, wire::Task> inputs_;
   RangeSet with_input_;
   std::size_t input_bytes_ = 0;
-  std::map<TaskIndex, std::vector<std::string>> failures_;
-  std::map<TaskIndex, std::uint64_t> memory_;
-  Duration task_time_{};
+  RangeSet dated_;  // of those with an input
+  Dated by_due_;    // of the untried
+  Dated expiring_;  // of the ready
+  std::map<TaskIndex, History> histories_;
+
   std::uint64_t owed_ = 0;
   Instant owed_until_ = never;
   bool may_owe_overdue_ = false;
   RangeSet offered_;
 };
-
-using JobQueues = std::map<JobId, JobQueue>;
 
 }  // namespace p2hp::dispatcher

@@ -1,9 +1,10 @@
 p2hp_library(p2hp_simulator
   SOURCES auditor.cpp chaos.cpp machine.cpp memory_store.cpp network.cpp simulated_pc.cpp
           simulated_pool.cpp simulated_user.cpp
-  USES p2hp_datapool p2hp_datapool_client p2hp_dispatcher p2hp_monitor p2hp_worker)
+  USES p2hp_datapool p2hp_datapool_client p2hp_dispatcher p2hp_monitor p2hp_worker_core)
 
 add_executable(simulate simulate.cpp)
 target_link_libraries(simulate PRIVATE p2hp_simulator)
 
 p2hp_test(simulation SOURCES scenario_test.cpp seeds_test.cpp USES p2hp_simulator)
+p2hp_test(scheduler SOURCES sharing_test.cpp placement_test.cpp USES p2hp_simulator)

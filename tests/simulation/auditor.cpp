@@ -20,6 +20,20 @@ std::uint64_t lease_in(const wire::Message& request) {
   return request.enrol().lease() | request.fence().lease() | request.make_grants().lease();
 }
 
+void check_outcome(const Workload& workload, const wire::Result& result) {
+  if (result.cause() == wire::Result::EXPIRED) {
+    const bool is_dated =
+        workload.by > Duration() || Workload::is_hit(workload.due_every, result.index());
+    return require(workload.hard && is_dated, "a task expired that has no hard deadline");
+  }
+  // A broken PC is believed while it is the only one in its domain.
+  const bool doomed = Workload::is_hit(workload.doomed_every, result.index()) ||
+                      result.failure() == "this PC is broken";
+  require(result.failure().empty() != doomed, "a task failed that was not at fault");
+  require(!doomed || result.tries() > workload.retries, "a task failed with retries left");
+  require(!doomed || !result.workers().empty(), "a failure does not say where it happened");
+}
+
 std::vector<wire::Result> all_results(datapool::Books& books, const datapool::JobBook& job) {
   std::vector<wire::Result> results;
   while (results.size() < results_recorded(job.status())) {
@@ -127,7 +141,16 @@ void Auditor::check_job(datapool::Books& books, const JobStory& story) const {
   const std::vector<wire::Result> results = all_results(books, *job);
   require(results.size() >= story.results.size(), "an acknowledged result was lost");
   RangeSet recorded;
+  RangeSet withdrawn;
   for (std::size_t i = 0; i < results.size(); ++i) {
+    if (results[i].superseded()) {
+      require(story.workload.rounds > 0 &&
+                  (i >= story.results.size() || story.results[i].superseded() ||
+                   !story.results[i].failure().empty()),
+              "a result was withdrawn that should stand");
+      withdrawn.add(results[i].index());
+      continue;
+    }
     require(!recorded.contains(results[i].index()), "a task has two results");
     recorded.add(results[i].index());
     require(i >= story.results.size() || results[i].output() == story.results[i].output(),
@@ -138,7 +161,11 @@ void Auditor::check_job(datapool::Books& books, const JobStory& story) const {
   }
   if (job->status().state() == wire::JobStatus::CANCELLED) return;
   if (const auto committed = committed_.find(story.id); committed != committed_.end()) {
-    require((committed->second - recorded).empty(), "an acknowledged result was lost");
+    // What is committed to a job that has expired is not recorded, and runs again in its next
+    // round.
+    require((committed->second - recorded - withdrawn).empty() ||
+                (story.workload.hard && story.workload.rounds > 0),
+            "an acknowledged result was lost");
   }
 
   RangeSet placed = recorded;
@@ -156,18 +183,26 @@ void Auditor::check_job(datapool::Books& books, const JobStory& story) const {
 
 void Auditor::check_results(const JobStory& story) {
   RangeSet seen;
+  RangeSet standing;
   for (const wire::Result& result : story.results) {
+    if (result.superseded()) continue;
     const TaskIndex index = result.index();
-    require(index < story.workload.tasks && !seen.contains(index),
+    require(index < story.workload.tasks && !standing.contains(index),
             "the user read a task's result twice");
     seen.add(index);
-    require(result.output().starts_with(story.input_of(index) + "="),
+    if (result.failure().empty() || story.workload.rounds == 0) standing.add(index);
+    check_outcome(story.workload, result);
+    require(result.cause() == wire::Result::EXPIRED ||
+                result.output().starts_with(story.input_of(index) + "="),
             "a result is that of another input");
-    const bool doomed = Workload::is_hit(story.workload.doomed_every, index);
-    require(result.failure().empty() != doomed, "a task failed that was not at fault");
-    require(!doomed || result.tries() > story.workload.retries, "a task failed with retries left");
   }
-  require(story.wants_cancel || seen.size() == story.workload.tasks, "a task has no result");
+  const bool has_expired =
+      story.workload.hard && story.status.ending() == wire::JobStatus::DEADLINE_PASSED;
+  require(story.wants_cancel || has_expired || seen.size() == story.workload.tasks,
+          "a task has no result");
+  for (const Run& run : story.runs) {
+    require(run.slots >= story.workload.cores, "a task had fewer slots than it needs");
+  }
 }
 
 }  // namespace p2hp::simulation

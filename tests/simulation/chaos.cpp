@@ -1,12 +1,13 @@
 #include "tests/simulation/chaos.hpp"
 
+#include "fdtp/values/limits.hpp"
 #include "tests/simulation/simulated_pool.hpp"
 
 namespace p2hp::simulation {
 namespace {
 
 /// What one slot needs for the longest workloads that are drawn, and room to recover.
-constexpr Duration time_to_finish = 20min;
+constexpr Duration time_to_finish = 2h;
 
 template <typename Value>
 Value one_of(Timeline& timeline, std::initializer_list<Value> values) {
@@ -19,7 +20,29 @@ Layout draw_layout(std::uint64_t seed) {
   return {up_to(3), up_to(3), up_to(6), up_to(3), dice.chance(0.4)};
 }
 
-Workload draw_workload(Timeline& dice) {
+/// What it asks of the scheduler. No task is wider than the PCs are.
+void draw_terms(Timeline& dice, unsigned slots, Workload& workload) {
+  workload.user = one_of<const char*>(dice, {"user", "user", "ann", "bob"});
+  workload.priority = one_of(dice, {0, 0, 0, 1, -1});
+  if (dice.chance(0.2)) workload.cores = static_cast<unsigned>(1 + dice.below(slots));
+  if (dice.chance(0.1)) workload.memory_bytes = limits::gibibyte;
+  if (workload.memory_bytes > 0) workload.memory_use = (1 + dice.below(16)) * limits::gibibyte;
+  if (dice.chance(0.2)) workload.time_limit = 2min;
+  if (dice.chance(0.15)) workload.program = "everywhere";
+  if (dice.chance(0.1)) workload.tag = "first";
+  if (dice.chance(0.2)) workload.checkpoint_every = dice.between(500ms, 3s);
+  if (dice.chance(0.2)) workload.shared_file = "model";
+  if (workload.warm && dice.chance(0.2)) workload.own_files = "photo";
+  if (dice.chance(0.2)) workload.by = dice.between(1s, 1min);
+  if (workload.warm && dice.chance(0.3)) workload.due_every = 1 + dice.below(4);
+  workload.task_by = dice.between({}, 30s);
+  workload.hard = dice.chance(0.4);
+  // A main task whose job expires adds no more subtasks, so a new round would never end.
+  const bool may_stay_open = workload.warm && workload.hard && workload.by > Duration();
+  if (!may_stay_open && dice.chance(0.3)) workload.rounds = 1 + unsigned(dice.below(3));
+}
+
+Workload draw_workload(Timeline& dice, unsigned slots) {
   Workload workload;
   workload.task_time = one_of<Duration>(dice, {10us, 2ms, 40ms, 700ms, 3s, 12s});
   const std::uint64_t most = workload.task_time < 1ms ? 300 : workload.task_time < 1s ? 60 : 16;
@@ -31,6 +54,7 @@ Workload draw_workload(Timeline& dice) {
   workload.large_every = dice.chance(0.3) ? 1 + workload.tasks / (1 + dice.below(8)) : 0;
   workload.doomed_every = dice.chance(0.2) ? 1 + workload.tasks / (1 + dice.below(4)) : 0;
   workload.submit_pause = one_of<Duration>(dice, {0ms, 5ms, 2s});
+  if (dice.chance(0.7)) draw_terms(dice, slots, workload);
   return workload;
 }
 
@@ -100,12 +124,18 @@ class Saboteur {
   Timeline& dice_;
 };
 
-void run_faults(SimulatedPool& pool, Saboteur& saboteur, Verdict& verdict) {
+void run_faults(SimulatedPool& pool, unsigned slots, Saboteur& saboteur, Verdict& verdict) {
   Timeline& dice = pool.timeline();
   pool.network().usual_delay = one_of<Duration>(dice, {100us, 2ms, 40ms});
   pool.network().chance_of_long_delay = one_of(dice, {0.0, 0.005, 0.05});
   pool.network().chance_of_duplicate = one_of(dice, {0.0, 0.01, 0.1});
-  for (auto& [name, pc] : pool.pcs()) pc.chance_of_fault = dice.chance(0.1) ? 0.05 : 0;
+  for (auto& [name, pc] : pool.pcs()) {
+    pc.chance_of_fault = dice.chance(0.1) ? 0.05 : 0;
+    pc.slowness = one_of(dice, {1.0, 1.0, 0.5, 3.0});
+    pc.fails_everything = name != "w1" && dice.chance(0.05);
+    pc.programs = {"everywhere"};
+  }
+  pool.pcs().at("w1").tags = {"first"};
 
   // Work is kept coming, so that the faults do not fall on an idle pool.
   const std::size_t most_jobs = 2 + dice.below(4);
@@ -113,10 +143,14 @@ void run_faults(SimulatedPool& pool, Saboteur& saboteur, Verdict& verdict) {
   for (std::uint64_t left = 3 + dice.below(18); left > 0; --left, ++verdict.faults) {
     const bool idle = std::ranges::all_of(pool.jobs(), &JobStory::ended);
     if (idle || (pool.jobs().size() < most_jobs && dice.chance(0.3))) {
-      pool.submit(draw_workload(dice));
+      Workload workload = draw_workload(dice, slots);
+      // A report that comes twice, as none does on a real link, passes for that of the next try.
+      if (pool.network().chance_of_duplicate > 0) workload.memory_use = 0;
+      pool.submit(workload);
       pool.run_for(dice.between({}, 20 * pool.network().usual_delay));
     }
-    if (dice.chance(0.02)) pool.cancel(pool.jobs().back());
+    if (dice.chance(0.02) && pool.jobs().back().workload.rounds == 0)
+      pool.cancel(pool.jobs().back());
     saboteur.strike();
     pool.run_for(dice.between({}, longest_calm));
   }
@@ -127,14 +161,15 @@ void run_faults(SimulatedPool& pool, Saboteur& saboteur, Verdict& verdict) {
 
 Verdict run_chaos(std::uint64_t seed, Planted planted,
                   const std::function<void(const std::string&)>& narrator) {
-  SimulatedPool pool(draw_layout(seed), seed);
+  const Layout layout = draw_layout(seed);
+  SimulatedPool pool(layout, seed);
   pool.timeline().narrator = narrator;
   pool.auditor().forgives_stale_epochs = planted == Planted::no_epoch_check;
   pool.store().syncs_late = planted == Planted::acknowledgement_before_sync;
   Saboteur saboteur(pool);
   Verdict verdict;
   try {
-    run_faults(pool, saboteur, verdict);
+    run_faults(pool, layout.slots, saboteur, verdict);
     saboteur.relent();
     pool.finish(time_to_finish);
   } catch (const std::exception& violation) {

@@ -2,27 +2,10 @@
 
 #include <algorithm>
 
-#include "tests/simulation/simulated_pool.hpp"
+#include "tests/simulation/stories.hpp"
 
 namespace p2hp::simulation {
 namespace {
-
-void run_until_starts(SimulatedPool& pool, const JobStory& job, std::size_t runs,
-                      Duration limit = 1min) {
-  pool.run_until([&] { return job.runs.size() >= runs; }, limit, "the task's start");
-}
-
-std::ptrdiff_t runs_on(const JobStory& job, const std::string& worker) {
-  return std::ranges::count(job.runs, worker, &Run::worker);
-}
-
-/// One worker in each domain: w1 in d1, and so on.
-void staff_domains(SimulatedPool& pool, unsigned domains) {
-  for (unsigned i = 1; i <= domains; ++i) {
-    pool.add_worker("w" + std::to_string(i), 1, "d" + std::to_string(i));
-  }
-  pool.run_for(100ms);
-}
 
 TEST_CASE("without faults every task runs once, and all slots are kept busy") {
   const bool warm = GENERATE(false, true);

@@ -39,9 +39,8 @@ SimulatedPool::SimulatedPool(const Layout& layout, std::uint64_t seed) : timelin
                                                       timeline_.number());
     });
   }
-  network_.add(add_machine("user"), {wire::USER, "user"},
-               [this](Process& process) { return user_.boot(process); });
   for (auto& [name, machine] : machines_) machine.start();
+  user("user");
   run_for(100ms);
   for (unsigned i = 1; i <= layout.workers; ++i) add_worker("w" + std::to_string(i), layout.slots);
   run_for(100ms);
@@ -68,6 +67,24 @@ void SimulatedPool::add_datapool() {
   });
 }
 
+SimulatedUser& SimulatedPool::user(const std::string& name) {
+  const auto [entry, is_new] = users_.try_emplace(name, static_cast<Surroundings&>(*this));
+  SimulatedUser& user = entry->second;
+  if (!is_new) return user;
+  network_.add(add_machine(name), {wire::USER, name},
+               [&user](Process& process) { return user.boot(process); });
+  machine(name).start();
+  return user;
+}
+
+wire::Message SimulatedPool::ask_monitor(const std::string& asker, const wire::Message& request) {
+  const auto answer = std::make_shared<std::optional<wire::Message>>();
+  user(asker).ask(wire::MONITOR, request,
+                  [=](wire::Message&& given) { *answer = std::move(given); });
+  run_until([&] { return answer->has_value(); }, 1min, "the monitor's answer");
+  return **answer;
+}
+
 void SimulatedPool::add_worker(const std::string& name, unsigned slots, const std::string& domain) {
   SimulatedPc& pc = pcs_.try_emplace(name, static_cast<Surroundings&>(*this)).first->second;
   network_.add(add_machine(name), {wire::WORKER, name}, [=, &pc](Process& process) {
@@ -79,12 +96,13 @@ void SimulatedPool::add_worker(const std::string& name, unsigned slots, const st
 JobStory& SimulatedPool::submit(const Workload& workload) {
   JobStory& story =
       stories_.emplace_back(JobStory{"job" + std::to_string(stories_.size()), workload});
-  user_.submit(story);
+  stories_by_name_[story.name] = &story;
+  user(workload.user).submit(story);
   return story;
 }
 
 JobStory& SimulatedPool::story_of(const std::string& job_name) {
-  return *std::ranges::find(stories_, job_name, &JobStory::name);
+  return *stories_by_name_.at(job_name);
 }
 
 void SimulatedPool::isolate(const std::string& name) {

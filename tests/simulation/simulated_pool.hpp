@@ -20,7 +20,7 @@ struct Layout {
 };
 
 /// A whole pool of production cores in one thread, under a virtual clock, network and disk. Its
-/// machines are "server", "user", "m1", ..., "d1", ..., "w1", ...
+/// machines are "server", "user", "m1", ..., "d1", ..., "w1", ..., and one for each other user.
 class SimulatedPool : private Surroundings, private datapool::Host {
  public:
   explicit SimulatedPool(const Layout& layout, std::uint64_t seed = 1);
@@ -39,7 +39,9 @@ class SimulatedPool : private Surroundings, private datapool::Host {
   void add_worker(const std::string& name, unsigned slots, const std::string& domain = "");
 
   JobStory& submit(const Workload& workload);
-  void cancel(JobStory& job) { user_.cancel(job); }
+  void cancel(JobStory& job) { user(job.workload.user).cancel(job); }
+  /// Runs until the monitor has answered.
+  wire::Message ask_monitor(const std::string& asker, const wire::Message& request);
   std::list<JobStory>& jobs() { return stories_; }
 
   bool has_recorded_upload() const { return has_recorded_upload_; }
@@ -60,6 +62,8 @@ class SimulatedPool : private Surroundings, private datapool::Host {
  private:
   Machine& add_machine(const std::string& name);
   void add_datapool();
+  /// One that is new joins.
+  SimulatedUser& user(const std::string& name);
 
   JobStory& story_of(const std::string& job_name) override;
   void transfer(Process& client, wire::Syn syn, Outcome outcome) override;
@@ -82,8 +86,9 @@ class SimulatedPool : private Surroundings, private datapool::Host {
   std::chrono::seconds date_offset_{};
   Auditor auditor_;
   std::list<JobStory> stories_;
+  std::map<std::string, JobStory*> stories_by_name_;
   std::map<std::string, SimulatedPc> pcs_;
-  SimulatedUser user_{*this};
+  std::map<std::string, SimulatedUser> users_;
   Network network_{timeline_, "server"};
   Process* file_server_ = nullptr;
 };

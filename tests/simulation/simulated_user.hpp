@@ -17,13 +17,18 @@ class SimulatedUser {
   void submit(JobStory& story);
   void cancel(JobStory& story);
 
- private:
   using Step = std::function<void(wire::Message&&)>;
-
   /// Repeats a request that the pool refuses for now.
   void ask(wire::Role role, const wire::Message& request, const Step& then);
+
+ private:
+  void with_clock(const std::function<void(std::int64_t)>& then);
+  void with_uploaded(const wire::Syn& blobs, const std::function<void()>& then);
   void begin(JobStory& story);
+  void on_submitted(JobStory& story, JobId id);
   void add_tasks(JobStory& story);
+  void send_tasks(JobStory& story, std::int64_t clock);
+  void retry(JobStory& story);
   void read_results(JobStory& story);
 
   Surroundings& world_;

@@ -26,6 +26,28 @@ struct Workload {
   Duration checkpoint_every{};   ///< Of its work, at the speed of a usual PC.
 
   Duration submit_pause{};  ///< Between batches of a warm job's inputs.
+  std::uint64_t batch = 0;  ///< How many each of them has, unless that is left to chance.
+
+  std::string user = "user";
+  int priority = 0;
+  unsigned cores = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t disk_bytes = 0;
+  Duration time_limit{};
+  std::string program{};
+  std::string tag{};
+  std::string folder{};
+
+  Duration by{};                ///< The job's deadline, from its submission.
+  std::uint64_t due_every = 0;  ///< The subtask has a deadline of its own,
+  Duration task_by{};           ///< so long after it is added.
+  bool hard = false;            ///< Of both kinds of deadline.
+
+  // Jobs that give the same name have the same files.
+  std::string shared_file{};
+  std::string own_files{};  ///< Each subtask has one.
+
+  unsigned rounds = 0;  ///< How often its user answers a failure with `RetryJob`.
 
   static bool is_hit(std::uint64_t every, TaskIndex index) {
     return every != 0 && index % every == every - 1;
@@ -51,8 +73,10 @@ struct JobStory {
   Workload workload;
   JobId id{};
   std::uint64_t tasks_acknowledged = 0;
+  unsigned rounds_acknowledged = 0;
   bool wants_cancel = false;
   bool ended = false;
+  wire::JobStatus status{};
   std::vector<wire::Result> results{};  ///< As its user has read them.
   std::vector<Run> runs{};
 

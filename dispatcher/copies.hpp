@@ -1,0 +1,16 @@
+#pragma once
+
+#include "dispatcher/roster.hpp"
+
+/// Second runs of tasks that are stuck or on a slow PC, in slots that nothing else wants. The first
+/// result wins.
+namespace p2hp::dispatcher::copies {
+
+/// Ends copies whose slots are wanted, and makes new ones. What finds no idle worker is offered to
+/// other domains. Returns how many slots are stuck.
+std::uint64_t review(Roster& roster, Outbox& out);
+
+/// The tasks have a result from this worker, so their other runs are ended.
+void end_losers(Roster& roster, const Worker& winner, Job& job, const RangeSet& tasks, Outbox& out);
+
+}  // namespace p2hp::dispatcher::copies

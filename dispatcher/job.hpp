@@ -1,0 +1,54 @@
+#pragma once
+
+#include "dispatcher/job_queue.hpp"
+#include "dispatcher/locality.hpp"
+#include "dispatcher/shares.hpp"
+#include "dispatcher/timing.hpp"
+
+namespace p2hp::dispatcher {
+
+/// The workers of a task that runs twice.
+struct Twins {
+  LinkId original;
+  LinkId copy;
+
+  bool include(LinkId one) const { return one == original || one == copy; }
+};
+
+/// All that a domain knows of one job.
+struct Job {
+  JobId id{};
+  JobQueue queue;
+  Timing timing;
+  std::set<LinkId> holders;  // have a `Holding` of it
+  std::map<TaskIndex, Twins> twins;
+  /// The workers that are being emptied for its wide tasks, with when each should have room.
+  std::map<LinkId, Instant> reservations;
+  Instant failing_since = never;  // without a success
+
+  // Its place in line, which `Roster::refresh` keeps.
+  Share* owner = nullptr;  // once it is described
+  std::optional<Precedence> precedence;
+  Instant ready_since = never;
+  Instant starved_since = never;  // all its waiting tasks lack their inputs
+  Instant alarm = never;
+  std::size_t counted_input_bytes = 0;
+
+  // Where it can run, which places.hpp keeps.
+  std::optional<std::uint64_t> places;  // unless every slot is one
+  std::vector<LinkId> few_fit;          // the workers that fit, if most do not
+  bool has_been_barred = false;
+
+  // Where its inputs are.
+  std::vector<Mark> shared_files;
+  std::map<LinkId, RangeSet> near;  // tasks whose own files are on that worker
+  RangeSet near_any;
+
+  const wire::JobSpec& spec() const { return queue.description()->spec(); }
+  const wire::JobTerms& terms() const { return queue.description()->terms(); }
+  const wire::Needs& needs() const { return terms().needs(); }
+  /// Its own deadline, or that of its most urgent task that waits.
+  std::int64_t due() const { return Precedence::of(id, terms(), queue.soonest_due()).due; }
+};
+
+}  // namespace p2hp::dispatcher

@@ -1,0 +1,233 @@
+#include "dispatcher/preemption.hpp"
+
+#include <algorithm>
+
+#include "dispatcher/matching.hpp"
+
+namespace p2hp::dispatcher::preemption {
+namespace {
+
+constexpr Duration least_wait = 2s;
+/// A task that is expected to end within this is waited for.
+constexpr Duration soon = 3s;
+/// From then on a task is safe for twice as long as all the time that it has lost.
+constexpr unsigned unprotected_preemptions = 3;
+constexpr std::size_t jobs_looked_at = 16;
+/// How long a preempted task may take to come back, with its last checkpoint.
+constexpr Duration time_to_return = 1min;
+
+struct Victim {
+  Worker* worker;
+  Job* job;
+  TaskIndex index;
+  std::uint64_t width;
+  Duration age;
+  bool ends_soon;
+  unsigned preemptions;
+
+  auto key() const { return std::tuple(worker->link, job->id, index); }
+  /// The least is the first to go.
+  auto cost() const { return std::tuple(!ends_soon, job->terms().priority(), age, key()); }
+};
+
+/// One look at all who wait. Slots that are about to be free count as theirs already.
+class Contest {
+ public:
+  Contest(Roster& roster, Outbox& out)
+      : roster_(roster), out_(out), holders_(roster.shares.with_slots()) {}
+
+  void claim_for(Job& job) {
+    cursors_.clear();
+    for (std::uint64_t left = job.queue.ready(); left > 0;) {
+      const Victim* const victim = next_victim(job);
+      if (victim == nullptr) return;
+      if (take_slots(job, *victim)) --left;
+    }
+  }
+
+ private:
+  std::int64_t& slots_of(const Share* user) {
+    return slots_.try_emplace(user, user->slots()).first->second;
+  }
+
+  void add_victims(Worker& worker, const Holding& holding, std::vector<Victim>& victims) const {
+    for (const auto& [index, run] : holding.runs()) {
+      const Duration age = roster_.now - run.started;
+      const std::optional<Duration> left = worker.time_left(roster_.now, holding.job, run);
+      const bool ends_soon = left ? *left <= soon : age < least_wait;
+      const History* const history = holding.job.queue.find_history(index);
+      const unsigned preemptions = history == nullptr ? 0 : history->preemptions;
+      const bool is_protected = preemptions >= unprotected_preemptions && age < 2 * history->lost;
+      if (worker.is_overdue && !holding.job.queue.is_under_way(index))
+        continue;  // it will not let go
+      if (is_protected && !(left && ends_soon)) continue;
+      victims.push_back({&worker, &holding.job, index, run.width, age, ends_soon, preemptions});
+    }
+  }
+
+  const std::vector<Victim>& victims_of(const Share* user) {
+    const auto [entry, is_new] = victims_.try_emplace(user);
+    if (!is_new) return entry->second;
+    for (const auto& [id, job] : roster_.jobs) {
+      if (job.owner != user) continue;
+      for (const LinkId link : job.holders) {
+        Worker& worker = roster_.workers.at(link);
+        add_victims(worker, worker.holdings.at(id), entry->second);
+      }
+    }
+    std::ranges::sort(entry->second, {}, [](const Victim& victim) { return victim.cost(); });
+    return entry->second;
+  }
+
+  /// A user without any slot may take another's last one: when newly come, or for brief tasks.
+  bool has_turn(const Job& job, const Share* holder) {
+    return slots_of(job.owner) == 0 &&
+           job.owner->service_at(roster_.now) <= holder->service_at(roster_.now);
+  }
+
+  bool may_take(const Job& job, std::uint64_t width, const Victim& victim, std::int64_t its_slots) {
+    const Share* const holder = victim.job->owner;
+    if (holder == job.owner) return victim.job->terms().priority() < job.terms().priority();
+    if (its_slots - std::int64_t(victim.width) >= slots_of(job.owner) + std::int64_t(width))
+      return true;
+    const bool is_brief = job.timing.is_known() &&
+                          victim.preemptions + 1 < unprotected_preemptions &&
+                          4 * job.timing.expected(victim.worker->pace()) <= victim.age;
+    return has_turn(job, holder) && (job.owner->is_newcomer || is_brief || victim.ends_soon);
+  }
+
+  bool outranks_own_job(const Job& job) {
+    const auto [lowest, is_new] = lowest_priorities_.try_emplace(job.owner, INT32_MAX);
+    for (auto other = roster_.jobs.begin(); is_new && other != roster_.jobs.end(); ++other) {
+      if (other->second.owner == job.owner && !other->second.holders.empty())
+        lowest->second = std::min(lowest->second, other->second.terms().priority());
+    }
+    return lowest->second < job.terms().priority();
+  }
+
+  /// Other users come first, the one with the most slots before all.
+  const Victim* next_victim(const Job& job) {
+    std::ranges::sort(holders_, {}, [&](const Share* user) {
+      return std::tuple(user == job.owner, -slots_of(user), -user->service_at(roster_.now));
+    });
+    for (const Share* user : holders_) {
+      const bool is_open = user == job.owner
+                               ? outranks_own_job(job)
+                               : slots_of(user) >= slots_of(job.owner) + 2 || has_turn(job, user);
+      if (!is_open) continue;
+      const std::vector<Victim>& victims = victims_of(user);
+      for (std::size_t& next = cursors_[user]; next < victims.size();) {
+        const Victim& victim = victims[next++];
+        if (!taken_.contains(victim.key()) && roster_.admits(*victim.worker, job)) return &victim;
+      }
+    }
+    return nullptr;
+  }
+
+  /// The tasks on the first one's worker that must end to make room; none if too few may.
+  std::vector<Victim> clearance(const Job& job, std::uint64_t width, const Victim& first) {
+    Worker& worker = *first.worker;
+    if (!may_take(job, width, first, slots_of(first.job->owner))) return {};
+    std::vector<Victim> chosen = {first};
+    std::uint64_t room = worker.room() + first.width;
+    if (room >= width) return chosen;
+
+    std::vector<Victim> others;
+    for (const auto& [id, holding] : worker.holdings) add_victims(worker, holding, others);
+    std::ranges::sort(others, {}, [](const Victim& victim) { return victim.cost(); });
+    std::map<const Share*, std::int64_t> lost = {{first.job->owner, first.width}};
+    for (const Victim& other : others) {
+      const Share* const holder = other.job->owner;
+      if (other.key() == first.key() || taken_.contains(other.key()) ||
+          !may_take(job, width, other, slots_of(holder) - lost[holder])) {
+        continue;
+      }
+      chosen.push_back(other);
+      lost[holder] += std::int64_t(other.width);
+      if ((room += other.width) >= width) return chosen;
+    }
+    return {};
+  }
+
+  bool take_slots(Job& job, const Victim& first) {
+    Worker& worker = *first.worker;
+    const matching::Choice choice = matching::choose(roster_, worker, job, 1);
+    if (choice.tasks.empty()) return false;
+    if (choice.width <= worker.room()) return false;  // only brief tasks are in its way
+    std::vector<Victim> victims = clearance(job, choice.width, first);
+    // Several slots come free together only on a worker that is kept for it.
+    const auto ends_soon = [](const Victim& victim) { return victim.ends_soon; };
+    const bool comes_by_itself = std::ranges::all_of(victims, ends_soon);
+    if (victims.empty() || (comes_by_itself && victims.size() > 1 && worker.reserved_for != job.id))
+      return false;
+
+    slots_of(job.owner) += std::int64_t(choice.width);
+    for (const Victim& victim : victims) {
+      slots_of(victim.job->owner) -= std::int64_t(victim.width);
+      taken_.insert(victim.key());
+    }
+    if (comes_by_itself) return true;
+    const bool must_wait = std::erase_if(victims, ends_soon) > 0;
+    // What it has queued would take the slot back as soon as the newcomer is done.
+    if (worker.demand > worker.watched_slots && worker.next_recall != never)
+      Roster::send_recall(worker, worker.unfinished, out_);
+    for (const Victim& victim : victims) preempt(victim);
+    roster_.unreserve(worker);
+    if (must_wait) {
+      roster_.reserve(worker, job, roster_.now + soon);
+      roster_.wake(worker);
+    } else {
+      roster_.assign(worker, job, choice.tasks, true, out_);
+    }
+    return true;
+  }
+
+  void preempt(const Victim& victim) {
+    const RangeSet task{{victim.index, victim.index + 1}};
+    Holding& holding = victim.worker->holdings.at(victim.job->id);
+    holding.vacate(task);
+    holding.preempted.add(task);
+    holding.preempted_at = roster_.now;
+    History& history = victim.job->queue.history(victim.index);
+    ++history.preemptions;
+    history.lost += victim.age;
+    Roster::send_preempt(*victim.worker, victim.job->id, task, false, out_);
+  }
+
+  Roster& roster_;
+  Outbox& out_;
+  std::vector<Share*> holders_;
+  std::map<const Share*, std::int64_t> slots_;
+  std::map<const Share*, std::vector<Victim>> victims_;
+  std::map<const Share*, std::size_t> cursors_;
+  std::map<const Share*, std::int32_t> lowest_priorities_;
+  std::set<std::tuple<LinkId, JobId, TaskIndex>> taken_;
+};
+
+void give_up_on_stuck_tasks(Roster& roster) {
+  for (auto& [link, worker] : roster.workers) {
+    for (auto& [id, holding] : worker.holdings) {
+      if (!holding.preempted.empty() && roster.now >= holding.preempted_at + time_to_return)
+        roster.release(worker, holding, RangeSet(holding.preempted));
+    }
+  }
+}
+
+}  // namespace
+
+void make_room(Roster& roster, Outbox& out) {
+  give_up_on_stuck_tasks(roster);
+  std::vector<Job*> claimants;
+  for (const Share* user : roster.shares.in_turn(roster.now)) {
+    auto place = user->waiting.begin();
+    for (auto left = std::min(jobs_looked_at, user->waiting.size()); left > 0; --left, ++place) {
+      Job& job = roster.jobs.at(place->job);
+      if (job.ready_since != never && roster.now >= job.ready_since + least_wait)
+        claimants.push_back(&job);
+    }
+  }
+  Contest contest(roster, out);
+  for (Job* job : claimants) contest.claim_for(*job);
+}
+
+}  // namespace p2hp::dispatcher::preemption

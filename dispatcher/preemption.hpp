@@ -1,0 +1,12 @@
+#pragma once
+
+#include "dispatcher/roster.hpp"
+
+namespace p2hp::dispatcher::preemption {
+
+/// Ends running tasks for jobs that have waited a few seconds and would not get a slot soon: the
+/// youngest of the user who is most above their share, or else those of the same user's jobs with a
+/// lower priority. A task that has lost much work in this way is left alone for longer each time.
+void make_room(Roster& roster, Outbox& out);
+
+}  // namespace p2hp::dispatcher::preemption

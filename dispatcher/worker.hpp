@@ -1,0 +1,141 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "dispatcher/job.hpp"
+
+namespace p2hp::dispatcher {
+
+/// A time without work, which is twice as long whenever it is needed again.
+class Pause {
+ public:
+  bool holds(Instant now) const { return now < until_; }
+  Instant until() const { return until_; }
+  const std::string& reason() const { return reason_; }
+
+  /// Does nothing while it holds.
+  void begin(Instant now, std::string reason);
+  /// The next is as short as the first.
+  void relent() { length_ = {}; }
+
+ private:
+  Instant until_{};
+  Duration length_{};
+  std::string reason_;
+};
+
+/// What is known of a PC. It outlasts the PC's links.
+struct Reputation {
+  Pace pace;
+  // Since its last success.
+  bool has_failed = false;
+  unsigned faults = 0;  // tasks that it failed and another PC completed
+  JobId first_fault{};
+  Pause set_aside;
+};
+
+/// A task that is in its slot for long enough to be worth watching by itself.
+struct Run {
+  Instant started;
+  std::uint64_t width = 1;
+  Instant advanced = started;  // when it last showed progress
+  // The first and the latest progress that it has told.
+  std::optional<float> first_progress{};
+  Instant first_told{};
+  float progress = 0;
+
+  void on_progress(Instant now, float told);
+  /// How long the whole task takes at the rate that it has shown.
+  std::optional<Duration> length_by_progress() const;
+};
+
+/// One job's tasks on one worker.
+class Holding {
+ public:
+  explicit Holding(Job& held) : job(held) {}
+
+  Job& job;
+  std::uint64_t width = 1;  // of the tasks that have no `Run`
+  std::int64_t counted_parts = 0;
+  bool described = false;
+  RangeSet preempted;  // and not yet returned
+  Instant preempted_at{};
+  std::map<TaskIndex, std::uint64_t> raised_memory;  // that tasks were sent with
+
+  bool has_succeeded = false;
+  // Since its last success.
+  RangeSet suspect;     // tasks that it failed, which no other PC has settled yet
+  unsigned faults = 0;  // tasks that it failed and another PC completed
+  Pause bar;
+
+  const RangeSet& tasks() const { return tasks_; }
+  const std::map<TaskIndex, Run>& runs() const { return runs_; }
+  RangeSet unfinished_tasks() const { return tasks_ - vacated_; }
+  std::uint64_t unfinished() const { return tasks_.size() - vacated_.size(); }
+  std::uint64_t watched_slots() const { return watched_slots_; }
+  /// The slots that the tasks without a `Run` would take, and the parts that they keep supplied.
+  std::uint64_t brief_demand() const { return (unfinished() - runs_.size()) * width; }
+  std::int64_t brief_parts() const {
+    return std::int64_t(brief_demand() * parts_per_slot / job.timing.depth());
+  }
+
+  void add(const RangeSet& tasks);
+  /// Null unless the task is held and unfinished. One that is watched already stays as it is.
+  Run* watch(TaskIndex index, const Run& run);
+  /// The tasks need no slot any more, though the worker has yet to report them.
+  void vacate(const RangeSet& tasks);
+  /// Returns those that it held.
+  RangeSet remove(const RangeSet& tasks);
+
+ private:
+  void unwatch(const RangeSet& tasks);
+
+  RangeSet tasks_;
+  RangeSet vacated_;
+  std::map<TaskIndex, Run> runs_;
+  std::uint64_t watched_slots_ = 0;
+};
+
+struct Worker {
+  /// Orders workers, the fastest first.
+  using Seat = std::pair<int, LinkId>;
+
+  LinkId link;
+  std::string name;
+  Reputation& reputation;
+  wire::WorkerHeartbeat heartbeat{};
+  std::map<JobId, Holding> holdings{};
+  std::optional<JobId> reserved_for{};
+  Instant last_progress{};
+  bool is_overdue = false;
+  Instant next_recall{};  // `never` while it has yet to answer one
+  unsigned empty_handed_heartbeats = 0;
+  std::map<std::string, Instant> asked_for{};  // programs that it has yet to tell of
+
+  // Sums over its holdings, which `Roster::tally` keeps.
+  Seat seat{};
+  std::uint64_t unfinished = 0;
+  std::uint64_t demand = 0;         // the slots that they take, or would
+  std::uint64_t watched_slots = 0;  // of those, the ones that are not free again at once
+  std::int64_t parts = 0;           // of slots that have their full depth of tasks
+
+  std::uint64_t slots() const { return heartbeat.slots(); }
+  std::uint64_t free_slots() const { return slots() - std::min(slots(), demand); }
+  /// The slots that are free, or will be in a moment.
+  std::uint64_t room() const { return slots() - std::min(slots(), watched_slots); }
+  std::int64_t brief_parts() const { return parts - std::int64_t(watched_slots) * parts_per_slot; }
+  const Pace& pace() const { return reputation.pace; }
+
+  Holding* holding_of(JobId job);
+  const Holding* holding_of(JobId job) const;
+
+  /// How many of its slots the task takes.
+  std::uint64_t width_of(const Job& job, const History* history = nullptr) const;
+  /// How much longer a run is likely to take, if anything tells.
+  std::optional<Duration> time_left(Instant now, const Job& job, const Run& run) const;
+};
+
+}  // namespace p2hp::dispatcher

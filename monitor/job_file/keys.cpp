@@ -183,7 +183,7 @@ constexpr Key table[] = {
     {"checkpoint", Shape::texts, Scope::step, R"("state.*")",
      "Files that follow a task to the next PC if it is interrupted",
      [](const Value& value, Target job) { job.spec.add_checkpoints(pattern_in(value)); }},
-    {"checkpoint_every", Shape::text, Scope::step, R"("10m")", "How often they are saved (default 1m)",
+    {"checkpoint_every", Shape::text, Scope::step, R"("10m")", "How often they are saved (default 30s)",
      [](const Value& value, Target job) {
        job.spec.set_checkpoint_millis(parse_duration(value.text).count());
      }},

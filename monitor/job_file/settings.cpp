@@ -11,7 +11,6 @@ namespace p2hp::monitor {
 namespace {
 
 constexpr unsigned usual_retries = 2;
-constexpr std::chrono::milliseconds usual_checkpoint_interval = 1min;
 
 /// The key as it would be written beside the setting: as a flag, or in a JobFile.
 std::string spelt_like(const Setting& setting, std::string_view key) {
@@ -139,9 +138,6 @@ void complete(Step& step, const std::string& chain_name) {
                   !step.each_from.empty() || !step.sweeps.empty());
   if (!spec.listed()) *spec.mutable_array() = step.array;
   for (const Sweep& sweep : step.sweeps) spec.add_parameters(sweep.name());
-  if (!spec.checkpoints().empty() && spec.checkpoint_millis() == 0) {
-    spec.set_checkpoint_millis(usual_checkpoint_interval.count());
-  }
   std::string name = step.name.empty() ? fs::path(spec.command(0)).filename().string() : step.name;
   if (!chain_name.empty()) name = chain_name + "/" + name;
   spec.set_name(name.substr(0, limits::name_bytes));

@@ -42,7 +42,7 @@ std::optional<TextReader::Fragment> TextReader::next_fragment() {
   }
   if (!has(1)) {
     within_line_ = false;
-    return starts_line ? std::nullopt : std::optional(Fragment{"", false, true});
+    return starts_line ? std::nullopt : std::optional(Fragment{"", true});
   }
   const std::string_view rest = std::string_view(text_).substr(taken_);
   const auto end =
@@ -56,7 +56,7 @@ std::optional<TextReader::Fragment> TextReader::next_fragment() {
     throw invalid("{}: this is not text, since it holds a NUL character; save it as UTF-8",
                   place());
   }
-  return Fragment{text, starts_line, !within_line_};
+  return Fragment{text, !within_line_};
 }
 
 std::optional<std::string> TextReader::next_line(std::size_t longest) {

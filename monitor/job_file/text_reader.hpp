@@ -19,7 +19,6 @@ class TextReader {
   /// A long line comes in several.
   struct Fragment {
     std::string_view text;  ///< Without the line's end; valid until the next call.
-    bool starts_line = false;
     bool ends_line = false;
   };
 

@@ -151,6 +151,12 @@ TEST_CASE("JobFiles with steps and tables") {
         "memory = '1G'\n", "checkpoint = './s'\n", "priority = -3\n"}});
 }
 
+TEST_CASE("FASTA") {
+  run(fuzz_fasta, 10'000,
+      {{";", "\n", ">", "a>b", "\r\n", "ACGT", "\n", " ", "\n", "\xef\xbb\xbf", ">", "c", "\n",
+        "G"}});
+}
+
 TEST_CASE("JobFiles") {
   run(fuzz_job_file, 30'000,
       {{"command", " = ", "[", "\"", "a\\n", "\"", ",", "'", "{}", "'", "]", "\r\n", "retries", "=",

@@ -10,8 +10,8 @@
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/text.hpp"
 #include "monitor/job_file/due.hpp"
+#include "monitor/job_file/fasta.hpp"
 #include "monitor/job_file/settings.hpp"
-#include "monitor/job_file/text_reader.hpp"
 #include "tests/unit/fdtp/loopback.hpp"
 
 namespace p2hp::fuzz {
@@ -46,13 +46,29 @@ std::vector<std::string> bodies_in(std::string_view stream, std::size_t piece) {
   return bodies;
 }
 
-std::optional<std::vector<std::string>> lines_in(std::string_view text, std::size_t piece) {
-  const auto next_piece = [&](std::span<char> buffer) {
+monitor::TextReader reader_in_pieces(std::string_view text, std::size_t piece) {
+  const auto next_piece = [text, piece](std::span<char> buffer) mutable {
     const std::size_t size = text.copy(buffer.data(), std::min(piece, buffer.size()));
     text.remove_prefix(size);
     return size;
   };
-  monitor::TextReader reader(next_piece, "list");
+  return {next_piece, "text"};
+}
+
+std::optional<std::vector<std::string>> records_in(std::string_view text, std::size_t piece) {
+  return attempt([&] {
+    std::vector<std::string> records;
+    const auto count = read_fasta(reader_in_pieces(text, piece), [&](auto record, auto part) {
+      records.resize(record + 1);
+      records.back() += part;
+    });
+    expect(count == records.size(), "every record is given");
+    return records;
+  });
+}
+
+std::optional<std::vector<std::string>> lines_in(std::string_view text, std::size_t piece) {
+  monitor::TextReader reader = reader_in_pieces(text, piece);
   return attempt([&] {
     std::vector<std::string> lines;
     while (const auto line = reader.next_line(100)) lines.push_back(*line);
@@ -179,6 +195,16 @@ void fuzz_text(std::string_view input) {
   expect(lines == lines_in(input, 1), "lines do not depend on how the text is cut");
   for (const std::string& line : lines.value_or(std::vector<std::string>())) {
     expect(line.find_first_of("\r\n\0", 0, 3) == line.npos, "a line is one line of text");
+  }
+}
+
+void fuzz_fasta(std::string_view input) {
+  const auto records = records_in(input, input.size());
+  expect(records == records_in(input, 1), "records do not depend on how the text is cut");
+  for (const std::string& record : records.value_or(std::vector<std::string>())) {
+    expect(record.starts_with('>') && record.ends_with('\n') && record.find("\n>") == record.npos &&
+               record.find("\n\n") == record.npos,
+           "a record is one record, without blank lines");
   }
 }
 

@@ -15,6 +15,7 @@ void fuzz_array(std::string_view input);
 void fuzz_sweep(std::string_view input);
 void fuzz_deadline(std::string_view input);
 void fuzz_text(std::string_view input);
+void fuzz_fasta(std::string_view input);
 void fuzz_job_file(std::string_view input);
 
 /// The input is all that a client writes, and must fit in a socket's buffer.

@@ -121,6 +121,7 @@ class Packer {
 
   bool is_shipped(const fs::path& path) const {
     return std::ranges::any_of(folders_, [&](const Folder& folder) {
+      if (path == folder.path) return true;
       return is_within(path, folder.path) &&
              !leaves_out(folder, *path.lexically_relative(folder.path).begin());
     });

@@ -12,8 +12,8 @@
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/pattern.hpp"
 #include "fdtp/values/text.hpp"
+#include "monitor/job_file/fasta.hpp"
 #include "monitor/job_file/spelling.hpp"
-#include "monitor/job_file/text_reader.hpp"
 
 namespace p2hp::cli {
 namespace {
@@ -109,22 +109,28 @@ class MatchingFiles : public Source {
  public:
   MatchingFiles(fs::path base, const std::vector<std::string>& patterns) : base_(std::move(base)) {
     for (const std::string& pattern : patterns) add_matches(pattern);
-    std::ranges::sort(paths_);
-    paths_.erase(std::unique(paths_.begin(), paths_.end()), paths_.end());
+    std::ranges::sort(paths_, {}, &Path::plain);
+    const auto repeats = std::ranges::unique(paths_, {}, &Path::plain);
+    paths_.erase(repeats.begin(), repeats.end());
   }
 
   std::uint64_t size() const override { return paths_.size(); }
 
   void read(const RangeSet& wanted, Sink& sink) override {
     wanted.for_each([&](TaskIndex place) {
-      const std::string name = place_in_task(base_, paths_[place]);
+      const std::string name = place_in_task(base_, paths_[place].given);
       Item item{as_argument(name)};
-      item.files.add(locate(base_, paths_[place]), name);
+      item.files.add(locate(base_, paths_[place].given), name);
       sink.add(std::move(item));
     });
   }
 
  private:
+  struct Path {
+    std::string plain;
+    std::string given;  // "link/../a" is not "a"
+  };
+
   void add_matches(const std::string& pattern) {
     const bool names_folder = fs::is_directory(locate(base_, pattern));
     const bool wants_folders = !names_folder && pattern.ends_with('/');
@@ -135,8 +141,7 @@ class MatchingFiles : public Source {
       const fs::file_status status = fs::status(locate(base_, path));
       saw_folder = saw_folder || fs::is_directory(status);
       if (wants_folders ? fs::is_directory(status) : fs::is_regular_file(status)) {
-        paths_.push_back(path.starts_with("./~") ? fs::path(path)
-                                                 : fs::path(path).lexically_normal());
+        paths_.push_back({fs::path(path).lexically_normal(), path});
       }
     }
     if (paths_.size() > before) return;
@@ -146,7 +151,7 @@ class MatchingFiles : public Source {
   }
 
   fs::path base_;
-  std::vector<std::string> paths_;
+  std::vector<Path> paths_;
 };
 
 class Lines : public Source {
@@ -238,27 +243,9 @@ class FastaPieces : public Source {
 
   /// Gives all text with the piece that it is in, and returns how many pieces there are.
   std::uint64_t split(const std::function<void(std::uint64_t, std::string_view)>& take) const {
-    std::uint64_t records = 0;
-    bool line_has_text = false;
-    bool in_comment = false;
-    for (TextReader reader = text_.from_start(); const auto fragment = reader.next_fragment();) {
-      std::string_view text = fragment->text;
-      if (!line_has_text) text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-      if (!line_has_text && !text.empty()) {
-        line_has_text = true;
-        records += text[0] == '>' ? 1 : 0;
-        in_comment = records == 0;
-        if (in_comment && text[0] != ';' && text[0] != '#') {
-          throw invalid("{}: this is not FASTA, where each record starts with \">\"",
-                        reader.place());
-        }
-      }
-      if (line_has_text && !in_comment) {
-        take((records - 1) / records_each_, text);
-        if (fragment->ends_line) take((records - 1) / records_each_, "\n");
-      }
-      if (fragment->ends_line) line_has_text = false;
-    }
+    const std::uint64_t records = monitor::read_fasta(
+        text_.from_start(),
+        [&](std::uint64_t record, std::string_view text) { take(record / records_each_, text); });
     return records == 0 ? 0 : (records - 1) / records_each_ + 1;
   }
 

@@ -17,6 +17,11 @@ bool Checkpoints::is_on_its_way(TaskIndex index) const {
 }
 
 void Checkpoints::add(wire::Checkpoint&& checkpoint) {
+  try {
+    check_checkpoint(checkpoint);
+  } catch (const Error&) {
+    return visit_.release(blobs_in(checkpoint));  // a dispatcher would close the link
+  }
   wire::Checkpoint& latest = waiting_[checkpoint.index()];
   visit_.release(blobs_in(latest));
   latest = std::move(checkpoint);

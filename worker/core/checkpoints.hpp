@@ -20,6 +20,7 @@ class Checkpoints {
   bool is_on_its_way(TaskIndex index) const;
   bool has_news() const { return !unreported_.empty(); }
 
+  /// One that is past the limits is dropped.
   void add(wire::Checkpoint&& checkpoint);
   void forget(const RangeSet& tasks);
 

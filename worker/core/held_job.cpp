@@ -108,9 +108,9 @@ std::vector<wire::Task> HeldJob::take_batch(std::size_t slots, std::int64_t read
 void HeldJob::on_progress(Instant now, std::int64_t reading, Progress&& progress, bool ordinary) {
   for (wire::Checkpoint& checkpoint : progress.checkpoints) checkpoints_.add(std::move(checkpoint));
   for (wire::Result& result : progress.results) take_result(now, std::move(result));
-  for (wire::Task& task : progress.unfinished) {
-    const bool stays = progress.fault.empty() && !preempted_.contains(task.index());
-    take_unfinished(now, reading, std::move(task), stays, ordinary);
+  for (auto task = progress.unfinished.rbegin(); task != progress.unfinished.rend(); ++task) {
+    const bool stays = progress.fault.empty() && !preempted_.contains(task->index());
+    take_unfinished(now, reading, std::move(*task), stays, ordinary);
   }
 }
 

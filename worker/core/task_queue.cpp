@@ -33,19 +33,24 @@ void TaskQueue::insert(Line& line, Queued&& queued) {
   }
 }
 
-void TaskQueue::enqueue(Line& line, wire::Task&& task, Rank rank) {
+void TaskQueue::insert_before_equals(Line& line, Queued&& queued) {
+  const auto place = std::ranges::lower_bound(line, order_of(queued), {}, order_of);
+  line.insert(place, std::move(queued));
+}
+
+TaskQueue::Queued TaskQueue::admit(wire::Task&& task, Rank rank) {
   next_expiry_ = std::min(next_expiry_, expiry_of(*visit_.job, task));
   const std::int64_t due = task.has_deadline() ? task.deadline().due() : undated;
-  insert(line, {std::move(task), rank, due});
+  return {std::move(task), rank, due};
 }
 
 void TaskQueue::add(wire::Task&& task, Rank rank) {
   Line& line = job_files_here_ && !has_blobs(task) ? ready_ : unfetched_;
-  enqueue(line, std::move(task), rank);
+  insert(line, admit(std::move(task), rank));
 }
 
 void TaskQueue::put_back(wire::Task&& task, bool ordinary) {
-  enqueue(ready_, std::move(task), {ordinary, 0});
+  insert_before_equals(ready_, admit(std::move(task), {ordinary, 0}));
 }
 
 /// The job's files go alone, and after a failure so does each task: then damage fails only the
@@ -107,8 +112,7 @@ TaskQueue::Fetched TaskQueue::on_failure(Instant now, Line&& tasks, const Error&
         failure.code() != ErrorCode::failed && fetch_.failures % most_failed_fetches != 0;
   }
   for (auto queued = tasks.rbegin(); queued != tasks.rend(); ++queued) {
-    const auto place = std::ranges::lower_bound(unfetched_, order_of(*queued), {}, order_of);
-    unfetched_.insert(place, std::move(*queued));
+    insert_before_equals(unfetched_, std::move(*queued));
   }
   return outcome;
 }

@@ -36,7 +36,7 @@ class TaskQueue {
   explicit TaskQueue(const Visit& visit) : visit_(visit), fetch_{Backoff(number(visit.stay))} {}
 
   void add(wire::Task&& task, Rank rank);
-  /// For a task that comes back from a slot.
+  /// For a task that comes back from a slot. It goes before its equals.
   void put_back(wire::Task&& task, bool ordinary);
 
   /// Starts a fetch if one is due, and says when the next one is.
@@ -66,7 +66,8 @@ class TaskQueue {
   using Line = std::deque<Queued>;
 
   static void insert(Line& line, Queued&& queued);
-  void enqueue(Line& line, wire::Task&& task, Rank rank);
+  static void insert_before_equals(Line& line, Queued&& queued);
+  Queued admit(wire::Task&& task, Rank rank);
   RangeSet drop_if(const std::function<bool(const wire::Task&)>& goes);
   void on_success(Line&& tasks);
   Fetched on_failure(Instant now, Line&& tasks, const Error& failure);

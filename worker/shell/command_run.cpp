@@ -177,6 +177,7 @@ std::optional<wire::Result> run_command(const Bench& bench, const wire::JobDescr
     result = result_of(task.index(), Clock::now() - started, exit, folder);
     keep_outputs(exit, folder, *result);
   }
+  drop_printed(exit);
   if (!launch.terms.outputs_to.empty()) fs::remove_all(launch.terms.outputs_to);
   return result;
 }

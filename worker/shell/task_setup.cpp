@@ -55,6 +55,11 @@ wire::Result result_of(TaskIndex index, Duration time, TaskExit& exit, JobFolder
   return result;
 }
 
+void drop_printed(const TaskExit& exit) {
+  if (!exit.output_file.empty()) fs::remove(exit.output_file);
+  if (!exit.error_file.empty()) fs::remove(exit.error_file);
+}
+
 wire::File file_entry(std::string path, const Blob& blob, bool executable) {
   wire::File file;
   file.set_path(std::move(path));

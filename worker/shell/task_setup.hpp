@@ -30,6 +30,9 @@ TaskLimits space_of(const wire::JobDescription& job, const wire::Task& task);
 /// All but its standard output and its files.
 wire::Result result_of(TaskIndex index, Duration time, TaskExit& exit, JobFolder& folder);
 
+/// Removes the files of its output and error output that nobody has taken.
+void drop_printed(const TaskExit& exit);
+
 wire::File file_entry(std::string path, const Blob& blob, bool executable = false);
 
 }  // namespace p2hp::worker

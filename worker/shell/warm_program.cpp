@@ -29,6 +29,15 @@ Error breach(const char* what) {
   return {ErrorCode::protocol, what};
 }
 
+/// Kills the program unless it exits within the time.
+TaskExit await_exit(Sandbox& sandbox, std::chrono::milliseconds time) {
+  for (const Instant limit = Clock::now() + time; Clock::now() < limit;) {
+    if (std::optional<TaskExit> exit = sandbox.wait_for(time)) return std::move(*exit);
+  }
+  sandbox.end_task();
+  return sandbox.wait();
+}
+
 }  // namespace
 
 WarmProgram::WarmProgram(const Bench& bench, fs::path handed, Description job,
@@ -257,26 +266,23 @@ void WarmProgram::finish_get() {
 /// Ends the program, and blames the subtask that it was running unless that was stopped.
 void WarmProgram::end(Outcome outcome, const std::string& offence) {
   names_.reset();
-  std::optional<TaskExit> exit;
-  for (const Instant limit = Clock::now() + longest_farewell;
-       outcome == Outcome::closed && !exit && Clock::now() < limit;) {
-    exit = bench_.sandbox.wait_for(longest_farewell);
+  TaskExit exit = await_exit(bench_.sandbox, outcome == Outcome::closed ? longest_farewell : 0ms);
+  if (attempt_ && bench_.orders.for_task(task().index()) != Parting::at_once) {
+    attempt_->take_news(*progress_);
   }
-  if (!exit) bench_.sandbox.end_task();
-  if (!exit) exit = bench_.sandbox.wait();
-  if (!has_task()) return;
-  const bool discarded = bench_.orders.for_task(task().index()) == Parting::at_once;
-  if (attempt_ && !discarded) attempt_->take_news(*progress_);
-  if (outcome == Outcome::stopped) return;
+  if (has_task() && outcome != Outcome::stopped) blame(outcome, offence, exit);
+  drop_printed(exit);
+}
 
+void WarmProgram::blame(Outcome outcome, const std::string& offence, TaskExit& exit) {
   now_ = Clock::now();
-  wire::Result result = result_of(task().index(), now_ - started_, *exit, bench_.folder);
+  wire::Result result = result_of(task().index(), now_ - started_, exit, bench_.folder);
   if (outcome == Outcome::out_of_time) {
     make_failure(result, "ran longer than its limit of " + duration_text(time_limit() - started_),
                  wire::Result::OUT_OF_TIME);
   } else if (!offence.empty()) {
     make_failure(result, offence);
-  } else if (exit->failure.empty() || exit->cause == TaskExit::Cause::ended) {
+  } else if (exit.failure.empty() || exit.cause == TaskExit::Cause::ended) {
     make_failure(result, "the program ended without answering; it must call p2hp::serve");
   }
   record(std::move(result));

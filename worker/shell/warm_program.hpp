@@ -46,6 +46,7 @@ class WarmProgram {
   std::uint64_t millis_left() const;
 
   void end(Outcome outcome, const std::string& offence);
+  void blame(Outcome outcome, const std::string& offence, TaskExit& exit);
   void record(wire::Result&& result);
   void close_batch();
 

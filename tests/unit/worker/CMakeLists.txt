@@ -1,0 +1,1 @@
+p2hp_test(worker_core SOURCES core_test.cpp USES p2hp_worker_core)

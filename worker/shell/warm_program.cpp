@@ -63,6 +63,8 @@ bool WarmProgram::run(Progress& progress, const PoolClock& clock) {
   may_hand_over_ = tasks().size() > 1;
   last_told_ = started_ = batch_started_ = now_ = Clock::now();
   Outcome outcome = Outcome::goes_on;
+  // However slowly it starts, it must not find tasks that have gone to other slots meanwhile.
+  if (!is_ready_ && may_hand_over_) hand_over();
   try {
     send_batch();
     try {

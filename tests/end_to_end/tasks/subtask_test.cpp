@@ -16,11 +16,13 @@ JobOptions probing(JobOptions options = {.retries = 0}) {
   return options;
 }
 
-std::ptrdiff_t programs_running() {
-  return std::ranges::count_if(descendants_of(::getpid()), [](pid_t process) {
+std::vector<pid_t> running_programs() {
+  std::vector<pid_t> processes = descendants_of(::getpid());
+  std::erase_if(processes, [](pid_t process) {
     const Words argv = command_line_of(process);
-    return !argv.empty() && argv[0].ends_with("probing_subtask");
+    return argv.empty() || !argv[0].ends_with("probing_subtask");
   });
+  return processes;
 }
 
 class Subtasks : public MainTask {
@@ -134,7 +136,7 @@ TEST_CASE_METHOD(SubtasksWithoutWorkers, "a get waits through an outage, but not
   REQUIRE(has_said(hasty, "asking"));
 
   pool.server().kill_node();
-  CHECK(eventually([] { return programs_running() == 1; }));
+  CHECK(eventually([] { return running_programs().size() == 1; }));
   pool.server().start_node();
   data.put("gate", "open");
   CHECK(patient.next()->output == ";;open;");
@@ -229,9 +231,9 @@ TEST_CASE_METHOD(Subtasks, "the time limit is for each subtask, and not for its 
 TEST_CASE_METHOD(Subtasks, "J5: a hard deadline ends only its subtask, and none starts after it") {
   Job job = open_job(probing());
   job.submit("hang", {.deadline = hard_deadline(2s)});
-  REQUIRE(eventually([] { return programs_running() == 1; }));
-  job.submit("hang", {.deadline = hard_deadline(100ms)});
-  job.submit("", {.deadline = soft_deadline(100ms)});
+  REQUIRE(eventually([] { return running_programs().size() == 1; }));
+  job.submit("give_up started", {.deadline = hard_deadline(1ms)});
+  job.submit("", {.deadline = soft_deadline(1ms)});
   job.close();
   const Results results = read_all(job);
   CHECK(results.at(0).expired());
@@ -252,6 +254,34 @@ TEST_CASE_METHOD(Subtasks,
     CHECK_THAT(amid_others(script).error, Contains("broke the slot's protocol"));
   }
   CHECK_THAT(amid_others("close").error, Contains("without answering"));
+}
+
+TEST_CASE_METHOD(Subtasks, "a program that is slow to start is started again only for a crash") {
+  Words inputs(100, "run");
+  inputs[90] = "crash";
+  inputs[99] = "sleep 2500\nrun";
+  std::set<std::string> runs;
+  for (const auto& [index, result] :
+       results_of(inputs, probing({.arguments = {"200"}, .retries = 0}))) {
+    if (index != 90) runs.insert(result.output.substr(index == 99 ? 1 : 0));
+  }
+  CHECK(runs.size() == 2);
+}
+
+TEST_CASE_METHOD(Subtasks, "a program that stalls until its batch is handed over spoils nothing") {
+  Job job = open_job(probing());
+  for (int i = 0; i < 50; ++i) job.submit("");
+  read_indexes(job, 50);
+  const pid_t program = running_programs().at(0);
+  ::kill(program, SIGSTOP);
+  for (int i = 0; i < 50; ++i) job.submit("put out/" + std::to_string(i) + " x");
+  job.close();
+  REQUIRE(eventually([&] {
+    return pool.server().output_of({"why", std::to_string(job.id()), "50"}).starts_with("running");
+  }));
+  ::kill(program, SIGCONT);
+  for (const Result& result : job.results()) CHECK(result.error.empty());
+  CHECK(names().size() == 50);
 }
 
 }  // namespace

@@ -11,7 +11,6 @@
 #include "datapool/client/job_calls.hpp"
 #include "datapool/client/lookout.hpp"
 #include "fdtp/values/address.hpp"
-#include "fdtp/values/text.hpp"
 
 namespace p2hp::cli {
 namespace {
@@ -72,15 +71,6 @@ std::string advice_on_switching_off(const datapool::Session& session) {
                          : "");
 }
 
-std::string for_shell(const std::string& word) {
-  constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
-  if (word.find_first_not_of(plain) == word.npos) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return printable(quoted + "'");
-}
-
 }  // namespace
 
 void warn_if_stuck(datapool::Session& session, JobId job) {
@@ -96,18 +86,15 @@ void warn_if_stuck(datapool::Session& session, JobId job) {
   }
 }
 
-void announce_detached(const datapool::Session& session, JobId job,
-                       const monitor::Handling& handling, bool json) {
-  fmt::print("{}\n",
-             json ? fmt::format("{{\"id\": {}}}", number(job)) : std::to_string(number(job)));
+void announce_detached(const datapool::Session& session, JobId job, const Destination& destination,
+                       bool json) {
+  fmt::print(fmt::runtime(json ? "{{\"id\": {}}}\n" : "{}\n"), number(job));
   checked(std::fflush(stdout), "cannot write to standard output");
   fmt::print(stderr, "p2hp: job {} and its inputs are stored; {}\n", number(job),
              advice_on_switching_off(session));
-  if (!handling.to && !handling.force) return;
-  fmt::print(stderr,
-             "p2hp: a detached job's outputs wait in the pool; fetch them with `p2hp get {}{}{}`\n",
-             number(job), handling.to ? " --to " + for_shell(*handling.to) : "",
-             handling.force ? " --force" : "");
+  if (destination.to == "." && !destination.force) return;
+  fmt::print(stderr, "p2hp: a detached job's outputs wait in the pool; fetch them with `{}{}`\n",
+             get_command(job, destination), destination.force ? " --force" : "");
 }
 
 }  // namespace p2hp::cli

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "apps/p2hp/follow/outputs.hpp"
 #include "datapool/client/session.hpp"
-#include "monitor/job_file/job_file.hpp"
 
 namespace p2hp::cli {
 
@@ -10,7 +10,7 @@ void warn_if_stuck(datapool::Session& session, JobId job);
 
 /// Prints the job's id. On standard error it tells whether this machine may be switched off, and
 /// how to fetch the results.
-void announce_detached(const datapool::Session& session, JobId job,
-                       const monitor::Handling& handling, bool json);
+void announce_detached(const datapool::Session& session, JobId job, const Destination& destination,
+                       bool json);
 
 }  // namespace p2hp::cli

@@ -56,6 +56,7 @@ std::vector<PackedStep> pack(const monitor::JobFile& job, const fs::path& base) 
   };
   for (PackedStep& step : steps) {
     tell(monitor::doubts_about(step.written));
+    tell(step.tasks.doubts());
     pack(step, base, known);
     tell(step.software.notes);
     step.spec.set_detached(job.handling.detach);
@@ -144,7 +145,7 @@ int launch(monitor::JobFile job, const fs::path& base, bool json) {
   if (handling.detach) warn_if_stuck(session, id);
   chain.keep();
   if (!handling.detach) return follow_job(session, status, destination);
-  announce_detached(session, id, handling, json);
+  announce_detached(session, id, destination, json);
   return 0;
 }
 

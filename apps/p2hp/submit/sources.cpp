@@ -159,11 +159,18 @@ class Lines : public Source {
   enum class Kind { arguments, base64 };
 
   Lines(Text text, Kind kind) : text_(std::move(text)), kind_(kind) {
-    for (TextReader reader = text_.from_start(); next(reader);) ++size_;
+    for (TextReader reader = text_.from_start(); const auto input = next(reader); ++size_) {
+      if (kind == Kind::arguments && doubts_.empty() &&
+          (input->ends_with(' ') || input->ends_with('\t'))) {
+        doubts_.push_back(reader.place() + ": the line ends in white space, which {} keeps");
+      }
+    }
     if (size_ == 0 && kind == Kind::arguments) throw invalid("{} has no lines", text_.name());
   }
 
   std::uint64_t size() const override { return size_; }
+
+  std::vector<std::string> doubts() const override { return doubts_; }
 
   void read(const RangeSet& wanted, Sink& sink) override {
     TextReader reader = text_.from_start();
@@ -193,6 +200,7 @@ class Lines : public Source {
 
   Text text_;
   Kind kind_;
+  std::vector<std::string> doubts_;
   std::uint64_t size_ = 0;
 };
 

@@ -30,6 +30,9 @@ class Source {
   virtual ~Source() = default;
   virtual std::uint64_t size() const = 0;
 
+  /// What is allowed but looks like a mistake.
+  virtual std::vector<std::string> doubts() const { return {}; }
+
   /// Gives those at the wanted places, in order.
   virtual void read(const RangeSet& wanted, Sink& sink) = 0;
 };

@@ -15,6 +15,8 @@ class TaskList {
   /// Of the whole step.
   std::uint64_t size() const { return source_->size() * combinations_; }
 
+  std::vector<std::string> doubts() const { return source_->doubts(); }
+
   /// The places of those that are sent; at first all.
   const RangeSet& chosen() const { return chosen_; }
 

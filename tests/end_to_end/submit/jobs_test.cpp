@@ -162,6 +162,8 @@ TEST_CASE("--detach prints the id, and says what the user must know") {
       eventually([&] { return user.p2hp(detach).err.find("no-such-tool") != std::string::npos; }));
   CHECK_THAT(user.p2hp(detach).err, Contains("must stay on"));
 
+  CHECK(report(user, {"run", "--detach", "--json", "true"}).at(0).contains("id"));
+
   const Installation& alone = pool.add_home("alone");
   const Finished on_private = alone.p2hp({"run", "--detach", "true"});
   CHECK_THAT(on_private.err, Contains("must stay on, since the job runs on its private pool"));

@@ -146,6 +146,8 @@ TEST_CASE_METHOD(Submitter, "a JobFile runs a subtask program") {
   const std::string command = "command = ['" DOUBLING_SUBTASK "']\n";
   write("count.toml", command + "subtasks = 2");
   CHECK(output_of("p2hp submit count.toml") == "0:\n1:\n");
+  write("none.toml", command + "subtasks = 0");
+  CHECK(output_of("p2hp submit none.toml").empty());
   write("inputs.toml", command + "subtasks = 'inputs.b64'");
   output_of("{ echo YWI=; echo; head -c 20000 /dev/zero | base64 -w0; } > inputs.b64");
   CHECK((output_of("p2hp submit inputs.toml") ==
@@ -200,10 +202,12 @@ TEST_CASE_METHOD(Submitter,
   CHECK(stored() != before);
 }
 
-TEST_CASE_METHOD(Submitter, "a misspelt parameter gets a word, and the job runs") {
+TEST_CASE_METHOD(Submitter, "a misspelt parameter or a stray space gets a word, and the job runs") {
   const Finished finished = shell("p2hp run --sweep rate=1 -- echo {rtae}");
   CHECK(finished.out == "{rtae}\n");
   CHECK_THAT(finished.err, Contains("did you mean {rate}?"));
+  CHECK_THAT(shell("printf 'a\\nb \\n' | p2hp run --each-line - -- true {}").err,
+             Contains("standard input:2: the line ends in white space"));
 }
 
 }  // namespace

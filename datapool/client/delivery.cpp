@@ -177,6 +177,7 @@ void Delivery::move_in(const fs::path& staged, Parcel& parcel) {
 std::vector<Delivery::Refusal> Delivery::place() {
   // What is fetched at once is lost at once to Ctrl-C, but for the large file under way.
   constexpr std::uint64_t bytes_at_once = 64 * limits::mebibyte;
+  constexpr std::size_t files_at_once = 2048;
   std::vector<Parcel> parcels = std::exchange(parcels_, {});
   if (parcels.empty()) return std::exchange(refusals_, {});
   std::error_code reported_by_staging;
@@ -187,8 +188,7 @@ std::vector<Delivery::Refusal> Delivery::place() {
     std::vector<transfer::Incoming> files;
     for (std::uint64_t bytes = 0; next != parcels.end(); ++next) {
       bytes += next->blob.size;
-      if (!files.empty() && (bytes > bytes_at_once || files.size() == limits::files_per_transfer))
-        break;
+      if (!files.empty() && (bytes > bytes_at_once || files.size() == files_at_once)) break;
       files.push_back(staging.place_for(next->blob, next->executable));
     }
     const bool all_here = fetch(files);

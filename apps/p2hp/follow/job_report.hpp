@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "apps/p2hp/follow/failure_groups.hpp"
 #include "apps/p2hp/follow/outputs.hpp"
 #include "apps/p2hp/follow/shortfall.hpp"
 #include "datapool/client/lookout.hpp"
@@ -24,12 +25,6 @@ void report_delivery(const Chain& job, const std::vector<Shortfall>& shortfalls,
 /// JSON: `{"id": 7, "retried": 3}` and `{"removed": [7]}`.
 void report_retry(JobId job, std::uint64_t tasks);
 void report_removal(const std::vector<JobId>& jobs);
-
-/// Tasks that failed alike.
-struct FailureGroup {
-  RangeSet tasks;
-  wire::Result example;
-};
 
 /// JSON for `why`.
 void report_reasons(const Chain& job, const std::optional<wire::Explanation>& explanation,

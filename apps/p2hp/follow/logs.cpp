@@ -24,8 +24,10 @@ constexpr Duration peek_interval = 250ms;
 /// A pool without a monitor, or a frozen PC, must not hold up the recorded results.
 constexpr Duration peek_patience = 5s;
 
-/// Of the tasks without a result, so many of the lowest are looked at besides the longest running.
+/// The pool names only the tasks that have run longest, so the lowest without a result are looked
+/// at as well: so many at a time, and in a single look so many in all.
 constexpr std::uint64_t most_peeked = 64;
+constexpr std::uint64_t most_searched = 4096;
 
 /// The logs of one step.
 class Logs {
@@ -69,15 +71,7 @@ class Logs {
     }
     order.skip_gaps();
     show_those_in_order();
-    if (has_ended(step_) || step_.held()) return;
-    std::future<wire::Message> answer = datapool::ask_to_explain(session_, id_);
-    if (answer.wait_for(peek_patience) != std::future_status::ready) return;
-    const auto explanation = unwrap<wire::Explanation>(answer.get());
-    if (peek(likely_running(explanation)) < explanation.running() &&
-        explanation.running() > most_peeked) {
-      console_.say(fmt::format("p2hp: more tasks are running; `p2hp logs {} TASK` shows any one\n",
-                               step_.id()));
-    }
+    if (!has_ended(step_) && !step_.held()) show_running();
   }
 
   /// Results as they were recorded, and in between the running tasks.
@@ -101,6 +95,21 @@ class Logs {
   }
 
  private:
+  void show_running() {
+    std::future<wire::Message> answer = datapool::ask_to_explain(session_, id_);
+    if (answer.wait_for(peek_patience) != std::future_status::ready) return;
+    const auto explanation = unwrap<wire::Explanation>(answer.get());
+    const RangeSet likely = likely_running(explanation);
+    std::uint64_t found = peek(likely);
+    RangeSet rest = (tally_.shortfall(step_).unfinished - likely).take_lowest(most_searched);
+    const bool searches_all = rest.size() < most_searched;
+    while (found < explanation.running() && !rest.empty())
+      found += peek(rest.take_lowest(most_peeked));
+    if (found >= explanation.running() || searches_all) return;
+    console_.say(fmt::format("p2hp: more tasks may be running; `p2hp logs {} TASK` shows any one\n",
+                             step_.id()));
+  }
+
   RangeSet likely_running(const wire::Explanation& explanation) const {
     RangeSet unfinished = tally_.shortfall(step_).unfinished;
     RangeSet tasks =

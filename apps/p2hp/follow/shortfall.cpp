@@ -49,6 +49,7 @@ std::string outcome_text(const Chain& chain, const wire::JobStatus& step) {
   }
   if (step.state() == wire::JobStatus::FINISHED) {
     const std::uint64_t failed = step.failed() - step.expired();
+    if (step.tasks() == 1) return name + " " + state_of(step);
     if (failed == 0) return fmt::format("{}: {} of {} expired", name, step.expired(), tasks);
     return fmt::format("{}: {} of {} failed{}", name, failed, tasks,
                        step.expired() > 0 ? fmt::format(", and {} expired", step.expired()) : "");

@@ -71,6 +71,15 @@ TEST_CASE_METHOD(Owner, "why says what runs, and behind which job another waits"
   CHECK_THAT(user.output_of({"why", first, "100"}), Contains("waits for its turn"));
   CHECK_THAT(user.output_of({"why", second}), Contains("behind job " + first));
   CHECK(column(user, {"jobs"}, "state") == Words{"running", "waiting"});
+
+  Installation other(folder / "other", folder.path());
+  other.output_of({"join", user.output_of({"invite", "--role", "user"})});
+  const std::string theirs = other.output_of(Words{"run", "--detach"} + script(gate.wait()));
+  CHECK_THAT(other.output_of({"why", theirs}),
+             Contains("with 1 other user") && !Contains("behind"));
+  for (const char* command : {"why", "logs", "watch", "retry"}) {
+    check_error(other.p2hp({command, first}), 2, "there is no job");
+  }
 }
 
 TEST_CASE_METHOD(Owner, "a deadline that cannot be met is told early, and once") {

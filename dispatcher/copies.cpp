@@ -158,6 +158,16 @@ std::uint64_t review(Roster& roster, Outbox& out) {
   return stuck_slots;
 }
 
+void pair_up(Roster& roster, const Worker& worker, Job& job, const RangeSet& tasks) {
+  const RangeSet doubled = job.queue.copyable(tasks);
+  if (doubled.empty()) return;
+  for (const LinkId link : job.holders) {
+    if (link == worker.link) continue;
+    (roster.workers.at(link).holdings.at(job.id).unfinished_tasks() & doubled)
+        .for_each([&](TaskIndex index) { job.twins.try_emplace(index, Twins{worker.link, link}); });
+  }
+}
+
 /// A loser keeps its slot until its worker gives it back, which one that is stuck never does.
 void end_losers(Roster& roster, const Worker& winner, Job& job, const RangeSet& tasks,
                 Outbox& out) {

@@ -10,6 +10,9 @@ namespace p2hp::dispatcher::copies {
 /// other domains. Returns how many slots are stuck.
 std::uint64_t review(Roster& roster, Outbox& out);
 
+/// A worker is back with tasks. Those that were started elsewhere meanwhile become copies there.
+void pair_up(Roster& roster, const Worker& worker, Job& job, const RangeSet& tasks);
+
 /// The tasks have a result from this worker, so their other runs are ended.
 void end_losers(Roster& roster, const Worker& winner, Job& job, const RangeSet& tasks, Outbox& out);
 

@@ -63,6 +63,7 @@ void Domain::attach(const Link& from, const wire::Attach& request, Outbox& out) 
       continue;
     }
     const RangeSet tasks = from_wire(held.tasks());
+    copies::pair_up(roster_, worker, *job, tasks);
     roster_.hold(worker, *job).add(tasks);
     roster_.edit(job->id).queue.hand_out(tasks);
   }

@@ -225,6 +225,7 @@ Holding& Roster::hold(Worker& worker, Job& job) {
 void Roster::assign(Worker& worker, Job& job, const RangeSet& tasks, bool urgent, Outbox& out) {
   if (worker.unfinished == 0) worker.last_progress = now;
   Holding& holding = hold(worker, job);
+  const RangeSet held = holding.tasks() & tasks;  // those go on as they were sent
   holding.add(tasks);
   job.queue.hand_out(tasks);
 
@@ -242,7 +243,8 @@ void Roster::assign(Worker& worker, Job& job, const RangeSet& tasks, bool urgent
                                     ? holding.width
                                     : worker.width_of(job, job.queue.find_history(index));
     if (width > 1) task.set_slots(width);
-    if (task.memory_bytes() > 0) holding.raised_memory[index] = task.memory_bytes();
+    if (task.memory_bytes() > 0 && !held.contains(index))
+      holding.raised_memory[index] = task.memory_bytes();
     if (are_long || width != holding.width) holding.watch(index, {now, width});
     locality.note(marks_of(task), worker.link);
     bytes += weight(task);

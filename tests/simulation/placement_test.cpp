@@ -139,6 +139,19 @@ TEST_CASE("the run that loses is ended while its job goes on") {
   CHECK((job.results.size() == 6 && job.runs.size() == 7 && running(job) == 0));
 }
 
+TEST_CASE("when a lost worker comes back with a task's result, the second run is ended") {
+  SimulatedPool pool({.workers = 2});
+  const JobStory& job =
+      pool.submit({.tasks = 2, .task_time = 1min, .warm = true, .submit_pause = 1h, .batch = 1});
+  run_until_starts(pool, job, 1);
+  pool.isolate(job.runs[0].worker);
+  run_until_starts(pool, job, 2);
+  pool.network().heal();
+  pool.run_until([&] { return !job.results.empty(); });
+  pool.run_for(100ms);
+  CHECK(running(job) == 0);
+}
+
 TEST_CASE("J7: a job's only task leaves a PC that earlier jobs have shown to be slow") {
   SimulatedPool pool({.workers = 2});
   pool.pcs().at("w1").slowness = 8;

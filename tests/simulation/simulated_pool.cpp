@@ -170,7 +170,11 @@ void SimulatedPool::serve_transfer(const Peer& client, const wire::Syn& syn,
   ask(wire::AuthoriseTransfer(), [=, this] {
     for (const wire::Blob& blob : syn.blobs()) {
       if (syn.put()) blobs_.insert(from_wire(blob).digest);
-      if (!has_blob(from_wire(blob))) throw Violation("a blob that a job refers to is gone");
+      if (syn.put() && client.role == wire::WORKER) made_by_workers_.insert(from_wire(blob).digest);
+      if (has_blob(from_wire(blob))) continue;
+      if (!made_by_workers_.contains(from_wire(blob).digest))
+        throw Violation("a blob that a job refers to is gone");
+      return outcome(Error(ErrorCode::not_found, "a later checkpoint has replaced it"));
     }
     if (!syn.put()) return outcome(std::nullopt);
     ask(wire::RecordUpload(), [=, this] {

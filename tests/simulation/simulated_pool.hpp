@@ -82,6 +82,7 @@ class SimulatedPool : private Surroundings, private datapool::Host {
   std::map<std::string, Machine> machines_;
   MemoryStore store_{timeline_};
   std::set<Digest> blobs_;
+  std::set<Digest> made_by_workers_;
   bool has_recorded_upload_ = false;
   std::chrono::seconds date_offset_{};
   Auditor auditor_;

@@ -126,6 +126,39 @@ TEST_CASE("a domain without workers gives everything back, if another can take i
   CHECK(recalls_for(jobs, {{"a", 0}, {"b", 0}}).empty());
 }
 
+TEST_CASE("of 10,000 queued jobs only each user's first are granted") {
+  Jobs jobs;
+  for (int i = 0; i < 10'000; ++i) add_job(jobs, 1, 0);
+  jobs[JobId{9000}].mutable_terms()->set_owner("ann");
+  jobs[JobId{9500}].mutable_terms()->set_priority(1);
+  std::set<std::uint64_t> granted;
+  for (const Move& move : grants_for(jobs, {{"a", 1}})) granted.insert(number(move.job));
+  CHECK(granted == std::set<std::uint64_t>{1, 2, 3, 4, 9000, 9500});
+}
+
+TEST_CASE("a job that more urgent ones have pushed far back loses its grant") {
+  Jobs jobs;
+  for (int priority = 0; priority < 6; ++priority) {
+    add_job(jobs, 100, 0, {{"a", 8}});
+    jobs.rbegin()->second.mutable_terms()->set_priority(priority);
+  }
+  CHECK(recalls_for(jobs, {{"a", 1}}) == std::vector<Move>{{"a", JobId{1}, 8}});
+}
+
+TEST_CASE("a job goes to domains by their places for it, and leaves one that has none") {
+  wire::Capacity none;
+  wire::Capacity one;
+  (*none.mutable_places())[1] = 0;
+  (*one.mutable_places())[1] = 1;
+  const Rooms rooms = {{"a", {8, &none.places()}}, {"b", {8, &one.places()}}, {"c", {3}}};
+  CHECK(by_dispatcher(plan_grants(backlog_of(one_job(400, millisecond)), rooms)) ==
+        Counts{{"b", 100}, {"c", 300}});
+  CHECK(by_dispatcher(plan_recalls(backlog_of(one_job(0, 0, {{"a", 5}})), rooms)) ==
+        Counts{{"a", 5}});
+  CHECK(jobs_without_room(rooms).empty());
+  CHECK(jobs_without_room({{"a", rooms.at("a")}, {"empty", {}}}) == std::set{JobId{1}});
+}
+
 TEST_CASE("from any start the plans come to rest, and no slot idles while a task waits") {
   std::mt19937 random(1);
   const auto any_of_scale = [&](unsigned bits) { return random() % (1U << random() % bits); };

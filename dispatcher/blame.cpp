@@ -10,7 +10,7 @@ namespace p2hp::dispatcher::blame {
 namespace {
 
 constexpr unsigned most_faults = 3;
-/// How long a failing job waits for a PC that is busy with other jobs and has never run it.
+/// How long a job that fails on a PC in good standing waits for one that is busy with other jobs.
 constexpr Duration patience = 30s;
 /// A task looks for its program on so many PCs before that uses its retries.
 constexpr unsigned most_free_tries = 64;
@@ -20,19 +20,25 @@ bool has_failed_on(const History& history, const Worker& worker) {
   return std::ranges::find(history.failed_on, worker.name) != history.failed_on.end();
 }
 
-bool is_worth_waiting_for(const Roster& roster, const Worker& worker, const Job& job) {
+bool is_patient(const Roster& roster, const Worker& failing, const Job& job) {
+  return !failing.reputation.has_succeeded || failing.reputation.faults > 0 ||
+         job.failing_since == never || roster.now < job.failing_since + patience;
+}
+
+bool is_worth_waiting_for(const Roster& roster, const Worker& worker, const Job& job,
+                          bool patient) {
   if (worker.is_overdue || !roster.admits(worker, job)) return false;
   const Holding* const holding = worker.holding_of(job.id);
-  return job.failing_since == never || roster.now < job.failing_since + patience ||
-         (holding != nullptr && (holding->unfinished() > 0 || holding->has_succeeded));
+  return patient || (holding != nullptr && (holding->unfinished() > 0 || holding->has_succeeded));
 }
 
 /// In a large domain where every PC fails, looking at them all for each failure would take too
 /// long.
 bool has_other(const Roster& roster, const Worker& worker, const Job& job, const auto& is_better) {
+  const bool patient = is_patient(roster, worker, job);
   const auto will_do = [&](const Worker& other) {
     return other.link != worker.link && is_better(other) &&
-           is_worth_waiting_for(roster, other, job);
+           is_worth_waiting_for(roster, other, job, patient);
   };
   if (!job.few_fit.empty()) {
     return std::ranges::any_of(job.few_fit, [&](LinkId link) {
@@ -164,6 +170,7 @@ void on_success(Worker& worker, Holding& holding) {
   holding.suspect = {};
   holding.faults = 0;
   holding.bar.relent();
+  worker.reputation.has_succeeded = true;
   worker.reputation.has_failed = false;
   worker.reputation.faults = 0;
   worker.reputation.set_aside.relent();

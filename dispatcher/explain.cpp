@@ -24,12 +24,21 @@ void add_runs(Instant now, const Worker& worker, const Holding& holding,
   }
 }
 
-void add_pause(Instant now, const Worker& worker, const Pause& pause, wire::Explanation& answer) {
+/// It has a free slot, and the job's tasks wait for another PC because this one has failed them.
+bool is_passed_over(Instant now, const Worker& worker, const Job& job) {
+  const Holding* const holding = worker.holding_of(job.id);
+  return holding != nullptr && !holding->suspect.empty() && holding->unfinished() == 0 &&
+         worker.free_slots() > 0 && !job.queue.troubled().empty() &&
+         job.failing_since <= now - heartbeat_interval;
+}
+
+void add_set_aside(const Worker& worker, const std::string& reason, Duration left,
+                   wire::Explanation& answer) {
   if (answer.set_aside_size() == most_explained) return;
   wire::Explanation::SetAside& entry = *answer.add_set_aside();
   entry.set_worker(worker.name);
-  entry.set_reason(pause.reason());
-  entry.set_millis_left((pause.until() - now) / 1ms);
+  entry.set_reason(reason);
+  entry.set_millis_left(left / 1ms);
 }
 
 }  // namespace
@@ -43,7 +52,11 @@ wire::Explanation explain(Roster& roster, const wire::Explain& request, Outbox& 
     if (const Holding* holding = worker.holding_of(id))
       add_runs(roster.now, worker, *holding, request, answer);
     const Pause* const pause = roster.pause_of(worker, id);
-    if (pause != nullptr) add_pause(roster.now, worker, *pause, answer);
+    if (pause != nullptr) {
+      add_set_aside(worker, pause->reason(), pause->until() - roster.now, answer);
+    } else if (job != nullptr && is_passed_over(roster.now, worker, *job)) {
+      add_set_aside(worker, "tasks failed on it, and wait for another PC to try them", {}, answer);
+    }
     if (worker.slots() == 0) continue;
 
     answer.set_workers(answer.workers() + 1);

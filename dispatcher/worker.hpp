@@ -30,6 +30,7 @@ class Pause {
 /// What is known of a PC. It outlasts the PC's links.
 struct Reputation {
   Pace pace;
+  bool has_succeeded = false;
   // Since its last success.
   bool has_failed = false;
   unsigned faults = 0;  // tasks that it failed and another PC completed

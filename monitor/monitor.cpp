@@ -313,12 +313,18 @@ Instant Monitor::fence_the_absent(Instant now, Outbox& out) {
   return due;
 }
 
+/// Slots that seem stuck count only if there are no others: their tasks may yet be preempted.
 Rooms Monitor::rooms() const {
+  const bool has_sound_slots = std::ranges::any_of(domains_, [](const auto& entry) {
+    const wire::Capacity& said = entry.second.capacity;
+    return entry.second.takes_work() && said.slots() > said.overdue_slots();
+  });
   Rooms rooms;
   for (const auto& [name, domain] : domains_) {
     if (!domain.takes_work()) continue;
     const wire::Capacity& said = domain.capacity;
-    rooms[name] = {said.slots() - std::min(said.slots(), said.overdue_slots()), &said.places()};
+    const unsigned stuck = has_sound_slots ? std::min(said.slots(), said.overdue_slots()) : 0;
+    rooms[name] = {said.slots() - stuck, &said.places()};
   }
   return rooms;
 }

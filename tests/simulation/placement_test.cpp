@@ -214,6 +214,18 @@ TEST_CASE("J1: a PC that fails every task is set aside after a few, and is tried
   CHECK(job.status.failed() == 0);
 }
 
+TEST_CASE("J1: a broken PC does not eat a job that waits for the sound ones") {
+  SimulatedPool pool({.workers = 1});
+  run_until_starts(pool, pool.submit({.task_time = 10min}), 1);
+  pool.add_worker("broken", 1);
+  pool.pcs().at("broken").fails_everything = true;
+  const JobStory& job = pool.submit({.tasks = 100, .retries = 2});
+  pool.run_for(5min);
+  CHECK(why(pool, job).set_aside().at(0).worker() == "broken");
+  pool.finish();
+  CHECK((job.status.failed() == 0 && runs_on(job, "broken") == 3));
+}
+
 TEST_CASE("J1: a PC that has failed two jobs gets no third") {
   SimulatedPool pool({.workers = 2});
   pool.pcs().at("w1").fails_everything = true;
@@ -235,7 +247,7 @@ TEST_CASE("a PC that lacks one job's program is kept from that job only") {
   const JobStory& job =
       pool.submit({.tasks = 10, .task_time = 1s, .retries = 0, .program = "blastp"});
   pool.run_for(100ms);
-  CHECK(why(pool, job).set_aside(0).reason() == "it lacks the job's program");
+  CHECK(why(pool, job).set_aside().at(0).reason() == "it lacks the job's program");
   const JobStory& other = pool.submit({.tasks = 5});
   pool.finish();
   CHECK((runs_on(job, "w1") == 1 && runs_on(other, "w1") == 5));
@@ -266,6 +278,8 @@ TEST_CASE("J2: when every PC fails every task, the job fails promptly") {
 
 TEST_CASE("J2: a failing job does not wait for ever for a PC that is busy with another") {
   SimulatedPool pool({.workers = 2});
+  pool.submit({.tasks = 2});  // which shows that both are sound
+  pool.finish();
   run_until_starts(pool, pool.submit({.task_time = 10h}), 1);
   run_until_ends(pool, pool.submit({.tasks = 200, .retries = 2, .doomed_every = 1}), 40s);
 }

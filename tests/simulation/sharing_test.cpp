@@ -23,6 +23,27 @@ TEST_CASE("a small job is done within seconds behind another user's million task
   run_until_ends(pool, small, 3s);
 }
 
+TEST_CASE("a small job starts also behind tasks that have turned out far longer than the others") {
+  SimulatedPool pool({.workers = 2});
+  pool.submit(
+      {.tasks = million, .task_time = 1ms, .long_every = 100, .long_time = 5h, .user = "ann"});
+  pool.run_for(1min);
+  run_until_ends(pool, pool.submit({.tasks = 4, .task_time = 200ms, .user = "bob"}), 5s);
+}
+
+TEST_CASE("10,000 queued jobs hold up no other user, and run in their order") {
+  SimulatedPool pool({.workers = 0});
+  std::vector<const JobStory*> queued;
+  for (int i = 0; i < 10'000; ++i) {
+    queued.push_back(&pool.submit({.task_time = 100ms, .warm = i % 10 == 0, .user = "ann"}));
+    if (i % 100 == 0) pool.run_for(10ms);
+  }
+  pool.add_worker("w1", 1);
+  pool.run_for(10s);
+  run_until_ends(pool, pool.submit({.user = "bob"}), 200ms);
+  CHECK((queued[95]->ended && queued[105]->runs.empty()));
+}
+
 TEST_CASE("users get equal time, however many jobs they have and however long their tasks are") {
   const auto [domains, slots] =
       GENERATE(table<unsigned, unsigned>({{1, 1}, {1, 3}, {1, 8}, {3, 1}, {2, 4}}));

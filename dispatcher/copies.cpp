@@ -106,7 +106,7 @@ class Copier {
   void copy_stuck(const Worker& slow, Job& job, const RangeSet& tasks) {
     for (RangeSet left = single(job, tasks); !left.empty();) {
       Worker* const idle = idle_worker_for(slow, job, left.lowest());
-      if (idle == nullptr) return job.queue.offer_overdue(left);
+      if (idle == nullptr) return offer_elsewhere(slow, job, left);
       // A task that has run out of memory may be wider than the others.
       RangeSet taken = left.take_lowest(1);
       for (std::uint64_t more = job.timing.depth() - 1;
@@ -115,6 +115,17 @@ class Copier {
       }
       copy(slow, *idle, job, taken);
     }
+  }
+
+  /// A task that has ended on this PC before is only long. Sent from domain to domain, it would
+  /// never use its retries up.
+  static void offer_elsewhere(const Worker& slow, Job& job, const RangeSet& tasks) {
+    RangeSet offered;
+    tasks.for_each([&](TaskIndex index) {
+      const History* const history = job.queue.find_history(index);
+      if (history == nullptr || !history->tried.contains(slow.name)) offered.add(index);
+    });
+    job.queue.offer_overdue(offered);
   }
 
   void copy(const Worker& slow, Worker& idle, Job& job, const RangeSet& tasks) {

@@ -69,7 +69,7 @@ void JobQueue::forget(const RangeSet& tasks) {
   with_input_.take(tasks).for_each(
       [&](TaskIndex index) { input_bytes_ -= weight(inputs_.extract(index).mapped()); });
   if (histories_.empty()) return;
-  for (const Range range : tasks.ranges()) {
+  for (const Range range : (tasks - out_).ranges()) {
     histories_.erase(histories_.lower_bound(range.first), histories_.lower_bound(range.end));
   }
 }
@@ -102,9 +102,9 @@ void JobQueue::add_inputs(wire::Inputs&& inputs) {
 }
 
 void JobQueue::settle(const RangeSet& tasks) {
-  forget(tasks);
   out_.remove(tasks);
   finished_.remove(tasks);
+  forget(tasks);
 }
 
 void JobQueue::reopen(const RangeSet& tasks) {

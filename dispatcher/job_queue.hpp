@@ -86,7 +86,7 @@ class JobQueue {
   /// Of one that is ready or copyable.
   wire::Task task(TaskIndex index) const;
 
-  /// It lasts as long as the task is granted.
+  /// It lasts as long as the task is granted or out.
   History& history(TaskIndex index) { return histories_[index]; }
   const History* find_history(TaskIndex index) const;
 

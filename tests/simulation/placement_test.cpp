@@ -267,6 +267,17 @@ TEST_CASE("J2: tasks that fail everywhere are blamed, and no PC is") {
   }
 }
 
+TEST_CASE("J2: a long task that fails does not go from domain to domain for ever") {
+  SimulatedPool pool({.dispatchers = 2, .workers = 2});
+  pool.submit({.tasks = 20,
+               .task_time = 1ms,
+               .retries = 2,
+               .long_every = 20,
+               .long_time = 5100ms,
+               .doomed_every = 20});
+  pool.finish(1min);
+}
+
 TEST_CASE("J2: when every PC fails every task, the job fails promptly") {
   const unsigned workers = GENERATE(1U, 2U, 5U);
   SimulatedPool pool({.workers = workers});

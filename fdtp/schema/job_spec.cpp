@@ -36,6 +36,17 @@ void check_array(const Array& array) {
   }
 }
 
+void check_command(const Texts& words, std::string_view what) {
+  require(!words.empty() && !words[0].empty(), "the job has no {}", what);
+  std::size_t bytes = 0;
+  for (const std::string& argument : words) {
+    require(argument.find('\0') == std::string::npos, "the {} holds a NUL character", what);
+    bytes += argument.size() + 1;
+  }
+  require(bytes <= limits::command_bytes, "the {} is longer than {} bytes", what,
+          limits::command_bytes);
+}
+
 void check_texts(const Texts& texts, std::string_view what, std::size_t longest) {
   require(std::size_t(texts.size()) <= limits::entries_per_key, "a job has at most {} {}s",
           limits::entries_per_key, what);
@@ -92,6 +103,14 @@ void check_surroundings(const wire::JobSpec& spec) {
           limits::listing_bytes / limits::mebibyte);
 }
 
+void check_checking(const wire::Checking& checking) {
+  require(checking.agree() <= limits::copies && checking.most() <= limits::copies,
+          "a task is checked with at most {} copies", limits::copies);
+  require(checking.most() == 0 || checking.most() >= checking.agree(),
+          "more results would have to match than there may be");
+  if (!checking.validator().empty()) check_command(checking.validator(), "validator");
+}
+
 void check_source_of_tasks(const wire::JobSpec& spec) {
   require(!has_inputs(spec) || spec.array().empty(), "a job takes inputs or an array, not both");
   require(!spec.warm() || !spec.listed(), "a subtask program takes no list");
@@ -114,14 +133,7 @@ void check_deadline(const wire::Deadline& deadline) {
 }
 
 void check_job_spec(const wire::JobSpec& spec) {
-  require(spec.command_size() > 0 && !spec.command(0).empty(), "the job has no command");
-  std::size_t bytes = 0;
-  for (const std::string& argument : spec.command()) {
-    require(argument.find('\0') == std::string::npos, "the command holds a NUL character");
-    bytes += argument.size() + 1;
-  }
-  require(bytes <= limits::command_bytes, "the command is longer than {} bytes",
-          limits::command_bytes);
+  check_command(spec.command(), "command");
   require(spec.name().size() <= limits::name_bytes, "the job's name is longer than {} bytes",
           limits::name_bytes);
   require(spec.retries() <= limits::retries, "a job has at most {} retries", limits::retries);
@@ -132,6 +144,9 @@ void check_job_spec(const wire::JobSpec& spec) {
   check_source_of_tasks(spec);
   check_deadline(spec.deadline());
   check_needs(spec.needs());
+  check_checking(spec.checking());
+  require(spec.checking().agree() < 2 || spec.checkpoints().empty(),
+          "copies that are compared cannot share checkpoints; leave one of the two out");
   check_surroundings(spec);
   check_patterns(spec.outputs(), "output");
   check_patterns(spec.checkpoints(), "checkpoint file");

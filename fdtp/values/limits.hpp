@@ -32,6 +32,10 @@ inline constexpr std::size_t command_bytes = mebibyte;
 inline constexpr std::size_t job_file_bytes = 2 * mebibyte;
 inline constexpr unsigned retries = 1000;
 inline constexpr unsigned slots = 4096;
+/// Of one task, for checking its result.
+inline constexpr unsigned copies = 20;
+/// PCs that enrol from copies of one worker's home, or of its copies.
+inline constexpr unsigned clones = 1000;
 inline constexpr int priority = 1000;
 inline constexpr std::uint64_t listed_tasks = 100'000'000;
 /// What Linux allows one argument, and so a line of a list.

@@ -49,7 +49,7 @@ int revoke(const std::string& name) {
   check_member_name(name);
   wire::Revoke request;
   request.set_name(name);
-  connect_as_owner("revoke").call<wire::Done>(wire::DATAPOOL, request);
+  connect_as_owner("revoke").call<wire::Revoked>(wire::DATAPOOL, request);
   return 0;
 }
 

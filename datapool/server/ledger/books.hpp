@@ -33,12 +33,17 @@ class Host {
 struct Books {
   Records records;
   Host& host;
+  /// Of the Datapool's own node, and so of its worker.
+  std::string own_name{};
   /// The reading of the pool's clock for this batch.
   std::int64_t clock = 0;
   Alarms alarms{};
 
   /// Those whose readers and monitor must be told when the batch ends.
   std::set<JobId> changed_jobs{};
+  /// Whether those who follow the directory must be sent it anew.
+  bool directory_changed = false;
+
   /// Whether `sweep` may have something to do.
   bool needs_sweeping = true;
   /// Whether a task's output has been refused for lack of room in this batch.

@@ -2,6 +2,8 @@
 
 #include "datapool/server/ledger/chains.hpp"
 #include "datapool/server/ledger/checkpoints.hpp"
+#include "datapool/server/ledger/credit.hpp"
+#include "datapool/server/ledger/exclusions.hpp"
 #include "datapool/server/ledger/grants.hpp"
 #include "datapool/server/ledger/inputs.hpp"
 #include "datapool/server/ledger/names.hpp"
@@ -21,6 +23,7 @@ void add_tasks(Books& books, const JobBook& job, wire::JobResults& batch) {
   for (wire::Result& result : *batch.mutable_results()) {
     result.clear_task();
     result.clear_superseded();
+    result.clear_replaces();
     if (!job.status().listed() || (result.files().empty() && result.failure().empty())) continue;
     wanting.emplace(result.index(), &result);
     wanted.add(result.index());
@@ -54,28 +57,34 @@ void keep_to_what_is_allowed(JobBook& job, wire::Result& result) {
 RangeSet record_results(Books& books, JobBook& job, const std::string& dispatcher,
                         wire::JobResults& batch) {
   const references::Account workers{job.status().owner(), job.id()};
-  std::vector<wire::Result*> whole;
+  credit::Earnings earnings(books, job, batch);
+  std::vector<int> acceptable;
   RangeSet offered;
   RangeSet refused;
-  for (wire::Result& result : *batch.mutable_results()) {
-    const bool is_whole = references::are_usable(books, workers, blobs_in(result));
-    (is_whole ? offered : refused).add(result.index());
-    if (is_whole) whole.push_back(&result);
+  for (int position = 0; position < batch.results_size(); ++position) {
+    const wire::Result& result = batch.results(position);
+    const bool accepted = !earnings.is_by_excluded(position) &&
+                          references::are_usable(books, workers, blobs_in(result));
+    (accepted ? offered : refused).add(result.index());
+    if (accepted) acceptable.push_back(position);
   }
   RangeSet open = job.take_open(dispatcher, offered);
   const std::uint64_t enough =
       job.record().stop_after() > 0 ? job.record().stop_after() : UINT64_MAX;
   results::Recorder recorder(books, job);
-  for (wire::Result* result : whole) {
+  for (const int position : acceptable) {
+    wire::Result* const result = batch.mutable_results(position);
     if (!open.contains(result->index()) || job.status().succeeded() >= enough) continue;
     open.remove(result->index());
     keep_to_what_is_allowed(job, *result);
     for (const Blob& blob : blobs_in(*result))
       references::add_for_job(books, workers, job.id(), blob);
     for (const wire::File& put : result->puts()) names::put_for_task(books, workers.owner, put);
-    recorder.add(std::move(*result));
+    const std::string* doubtful_author = earnings.add(position, *result);
+    recorder.add(std::move(*result), doubtful_author);
   }
   recorder.flush();
+  earnings.pay();
   job.give_back(open);
   if (job.status().succeeded() >= enough) job.end_early(wire::JobStatus::ENOUGH_RESULTS);
   return refused - offered;
@@ -86,6 +95,7 @@ RangeSet record_results(Books& books, JobBook& job, const std::string& dispatche
 wire::Committed record(Books& books, const std::string& dispatcher, wire::Commit&& request) {
   grants::require_epoch(books, dispatcher, Epoch{request.epoch()});
   books.require_room();
+  for (const std::string& liar : request.liars()) exclusions::exclude(books, liar);
   wire::Committed committed;
   for (wire::JobResults& batch : *request.mutable_jobs()) {
     std::optional<JobBook> job = JobBook::find_live(books, JobId{batch.job()});

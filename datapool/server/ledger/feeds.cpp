@@ -29,6 +29,7 @@ Files outputs_of(Books& books, JobId id) {
       }
     }
   }
+  results::note_delivery(books, source, results_recorded(source.status()));
   Files files;
   for (auto& [task, file] : by_task) *files.Add() = std::move(file);
   return files;
@@ -67,6 +68,7 @@ std::optional<std::string> give(Books& books, JobBook& step) {
   const Key key(Table::job_files, step.id());
   wire::JobSpec files = *books.records.get<wire::JobSpec>(key);
   files.mutable_files()->MergeFrom(shared);
+  files.set_fed_files(shared.size());
   if (auto objection = objection_to(files.files())) return objection;
   if (files.ByteSizeLong() > limits::listing_bytes) return "too many files with its software";
 

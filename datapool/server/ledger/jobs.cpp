@@ -43,6 +43,7 @@ record::Job new_record(Books& books, const Peer& user, const wire::SubmitJob& re
   status.set_priority(spec.priority());
   if (spec.has_deadline()) *status.mutable_deadline() = spec.deadline();
   *job.mutable_terms()->mutable_needs() = spec.needs();
+  if (spec.has_checking()) *job.mutable_terms()->mutable_checking() = spec.checking();
   job.set_stop_after(spec.stop_after());
   return job;
 }
@@ -58,6 +59,7 @@ void refer_to(Books& books, JobBook& job, const Files& files) {
 
 /// The files are kept apart, since they may be many and most readers need none.
 void store_spec(Books& books, JobBook& job, wire::JobSpec spec) {
+  spec.clear_fed_files();
   wire::JobSpec files;
   *files.mutable_software() = spec.software();
   files.mutable_files()->Swap(spec.mutable_files());
@@ -149,6 +151,7 @@ void remove(Books& books, const Peer& user, JobId job) {
     books.records.erase(Key(Table::job_keys, step.status().owner(), step.record().key()));
     for (const Table table : {Table::jobs, Table::specs})
       books.records.erase(Key(table, step.id()));
+    books.records.erase(Key(Table::doubted_jobs, step.status().owner(), step.id()));
     books.alarms.clear(step.id());
     books.records.put(Key(Table::removed_jobs, step.id()), step.status());
   }
@@ -160,9 +163,9 @@ bool sweep_removed(Books& books) {
   if (removed.empty()) return false;
   const JobId job = job_in(removed[0]);
   const std::string owner = books.records.get<wire::JobStatus>(removed[0])->owner();
-  for (const Table table :
-       {Table::job_blobs, Table::checkpoints, Table::job_files, Table::inputs, Table::results,
-        Table::result_rows, Table::failures, Table::urgent, Table::expiries}) {
+  for (const Table table : {Table::job_blobs, Table::checkpoints, Table::job_files, Table::inputs,
+                            Table::results, Table::result_rows, Table::authors, Table::withdrawn,
+                            Table::redone, Table::failures, Table::urgent, Table::expiries}) {
     const auto keys = books.records.keys(Key(table, job), rows_per_sweep, bytes_per_sweep);
     for (const std::string& key : keys) {
       drop_references(books, owner, table, key);

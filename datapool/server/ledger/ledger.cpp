@@ -1,7 +1,9 @@
 #include "datapool/server/ledger/ledger.hpp"
 
 #include "datapool/server/ledger/deadlines.hpp"
+#include "datapool/server/ledger/exclusions.hpp"
 #include "datapool/server/ledger/grants.hpp"
+#include "datapool/server/ledger/invitations.hpp"
 #include "datapool/server/ledger/job_book.hpp"
 #include "datapool/server/ledger/jobs.hpp"
 #include "datapool/server/ledger/members.hpp"
@@ -29,10 +31,7 @@ void in_transaction(Store& store, const auto& action) {
 }  // namespace
 
 Ledger::Ledger(Store& store, Host& host, const wire::Endpoint& own)
-    : store_(store),
-      books_{Records(store), host},
-      own_name_(own.name()),
-      directory_(addresses_in(own)) {}
+    : store_(store), books_{Records(store), host, own.name()}, directory_(addresses_in(own)) {}
 
 void Ledger::on_message(Instant, const Link& from, wire::Message&& message, Outbox&) {
   if (message.call() == 0) throw unexpected(message);
@@ -110,11 +109,12 @@ void Ledger::run_batch(Instant now, Outbox& out) {
   const bool disk_full = std::exchange(books_.output_waits, false) || books_.host.room() == 0;
   if (!disk_full) full_since_expiry_ = false;
   if (std::exchange(disk_full_, disk_full) != disk_full) directory_.announce_change();
+  if (std::exchange(books_.directory_changed, false)) directory_.announce_change();
   if (!directory_.take_change()) return;
   const wire::Directory notice = directory();
   for (const auto& [link, member] : subscribers_) {
     in_batch_.insert(link);
-    unsynced_answers_.emplace_back(link, wrap(notice));
+    unsynced_answers_.emplace_back(link, wrap(for_member(notice, member)));
   }
 }
 
@@ -123,15 +123,24 @@ wire::Directory Ledger::directory() {
   directory.set_disk_full(disk_full_);
   directory.set_clock(books_.clock);
   for (std::string& name : members::revoked_names(books_)) directory.add_revoked(std::move(name));
+  for (std::string& name : books_.records.names(Table::excluded))
+    directory.add_excluded(std::move(name));
+  return directory;
+}
+
+wire::Directory Ledger::for_member(wire::Directory directory, const Peer& member) {
+  if (!is_user(member.role)) return directory;
+  for (const JobId job : exclusions::doubted_jobs(books_, member.name)) {
+    directory.add_doubted_jobs(number(job));
+  }
   return directory;
 }
 
 /// Every member that keeps a link here subscribes. The other roles cut theirs when they hear.
-void Ledger::revoke(const std::string& name, Outbox& out) {
-  members::revoke(books_, name, own_name_);
-  directory_.announce_change();
+void Ledger::cut_off(const wire::Revoked& members, Outbox& out) {
+  const std::set<std::string> names(members.names().begin(), members.names().end());
   for (const auto& [link, member] : std::map(subscribers_)) {
-    if (member.name != name) continue;
+    if (!names.contains(member.name)) continue;
     out.close(link, revoked(member));
     forget(link);
   }
@@ -158,15 +167,15 @@ std::optional<wire::Message> Ledger::reply_to(Request& request, Outbox& out) {
   wire::Message& message = request.message;
   const Peer member = authorise(request.from.peer, message);
   if (members::is_revoked(books_, member.name)) throw revoked(member);
-  if (message.has_revoke()) {
-    revoke(message.revoke().name(), out);
-    return wrap(wire::Done());
+  if (message.has_revoke() || message.has_revoke_invitation()) {
+    wire::Message answer_to_owner = *answer(books_, member, message);
+    cut_off(answer_to_owner.revoked(), out);
+    return answer_to_owner;
   }
-  if (message.has_join()) return wrap(members::join(books_, message.join(), own_name_));
-  if (message.has_invite()) members::invite(books_, message.invite());
-  if (message.has_locate()) members::recognise(books_, member, own_name_);
+  if (message.has_invite()) invitations::invite(books_, message.invite());
+  if (message.has_locate()) members::recognise(books_, member);
   if (message.has_locate()) subscribers_[link] = member;
-  if (message.has_invite() || message.has_locate()) return wrap(directory());
+  if (message.has_invite() || message.has_locate()) return wrap(for_member(directory(), member));
   if (message.has_lead()) {
     wire::Endpoint endpoint;
     endpoint.set_name(member.name);
@@ -245,7 +254,7 @@ void Ledger::sweep(Instant now) {
     books_.host.remove_abandoned_uploads();
     in_transaction(store_, [&] {
       references::expire_pins(books_, stays_full);
-      members::forget_old_invitations(books_);
+      invitations::forget_old(books_);
     });
   }
   if (!books_.needs_sweeping) return;

@@ -36,7 +36,8 @@ class Ledger : public Core {
   void handle(Request&& request, Outbox& out);
   std::optional<wire::Message> reply_to(Request& request, Outbox& out);
   wire::Directory directory();
-  void revoke(const std::string& name, Outbox& out);
+  wire::Directory for_member(wire::Directory directory, const Peer& member);
+  void cut_off(const wire::Revoked& members, Outbox& out);
   void wake_waiting(Outbox& out);
   void tell_leader();
   void abandon_batch(const StoreFailure& failure, Outbox& out);
@@ -45,7 +46,6 @@ class Ledger : public Core {
 
   Store& store_;
   Books books_;
-  std::string own_name_;
   Directory directory_;
   Cursors cursors_;
   std::map<LinkId, Peer> subscribers_;

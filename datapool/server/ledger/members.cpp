@@ -1,46 +1,19 @@
 #include "datapool/server/ledger/members.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "datapool/server/ledger/invitations.hpp"
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::datapool::members {
 namespace {
 
-constexpr std::size_t least_secret = 16;
-constexpr std::chrono::seconds longest_lifetime = std::chrono::years(10);
-
-/// How long an invitation is remembered past its end, to tell its holder so.
-constexpr std::chrono::seconds remembered = std::chrono::days(90);
-
-Key invitation_key(const std::string& secret) {
-  return Key(Table::invitations, Digest::of(secret));
-}
-
-Error refusal(const std::string& why) {
-  return {ErrorCode::denied, why + "; ask the pool's owner for a new one (`p2hp invite`)"};
-}
-
-record::Invitation use_invitation(Books& books, const std::string& secret) {
-  auto invitation = books.records.get<record::Invitation>(invitation_key(secret));
-  if (!invitation) throw refusal("the pool does not know this invitation");
-  if (invitation->uses_left() == 0) throw refusal("the invitation has already been used");
-  if (invitation->expires() <= books.seconds_since_1970()) {
-    throw refusal(fmt::format("the invitation expired at {:%Y-%m-%d %H:%M:%S} UTC",
-                              fmt::gmtime(invitation->expires())));
-  }
-  invitation->set_uses_left(invitation->uses_left() - 1);
-  books.records.put(invitation_key(secret), *invitation);
-  return *invitation;
-}
-
-std::string free_name(Books& books, const std::string& wanted, const std::string& own_name) {
+std::string free_name(Books& books, const std::string& wanted) {
   const auto is_taken = [&](const std::string& name) {
-    return name == own_name || name == role_name(wire::OWNER) ||
+    return name == books.own_name || name == role_name(wire::OWNER) ||
            books.records.has(Key(Table::members, name)) || is_revoked(books, name);
   };
   std::string name = wanted;
@@ -51,69 +24,127 @@ std::string free_name(Books& books, const std::string& wanted, const std::string
   return name;
 }
 
-}  // namespace
-
-void invite(Books& books, const wire::Invite& request) {
-  const wire::Role role = request.role();
-  if (role != wire::WORKER && role != wire::DISPATCHER && role != wire::MONITOR &&
-      role != wire::USER) {
-    throw Error(ErrorCode::invalid, "a pool takes no further " + role_name(role) +
-                                        "; invite a worker, dispatcher, monitor or user");
-  }
-  if (request.secret().size() < least_secret || request.uses() == 0) {
-    throw Error(ErrorCode::invalid, "an invitation needs a secret and at least one use");
-  }
-  if (request.lifetime_seconds() > std::uint64_t(longest_lifetime.count())) {
-    throw Error(ErrorCode::invalid, "an invitation lasts at most ten years");
-  }
-  if (!request.domain().empty()) check_member_name(request.domain());
-  if (books.records.has(invitation_key(request.secret()))) return;
-
-  record::Invitation invitation;
-  invitation.set_role(role);
-  invitation.set_uses_left(request.uses());
-  invitation.set_expires(books.seconds_since_1970() + std::int64_t(request.lifetime_seconds()));
-  invitation.set_domain(request.domain());
-  books.records.put(invitation_key(request.secret()), invitation);
-}
-
-wire::Joined join(Books& books, const wire::Join& request, const std::string& own_name) {
-  const Key repeat(Table::joins, Digest::of(request.secret()), Digest::of(request.public_key()));
-  if (auto joined = books.records.get<wire::Joined>(repeat)) return std::move(*joined);
-
-  check_member_name(request.name());
-  const record::Invitation invitation = use_invitation(books, request.secret());
-  const Peer member{invitation.role(), free_name(books, request.name(), own_name)};
+wire::Joined certify(Books& books, const Peer& member, const std::string& public_key) {
   wire::Joined joined;
   joined.mutable_member()->set_role(member.role);
   joined.mutable_member()->set_name(member.name);
-  joined.set_certificate(books.host.certify(member, request.public_key()));
+  joined.set_certificate(books.host.certify(member, public_key));
+  return joined;
+}
+
+wire::Joined admit(Books& books, record::Member member, const std::string& name,
+                   const std::string& public_key) {
+  member.set_name(free_name(books, name));
+  books.records.put(Key(Table::members, member.name()), member);
+  return certify(books, {member.role(), member.name()}, public_key);
+}
+
+void require_other(Books& books, const std::string& name, const std::string& action) {
+  if (name != books.own_name && name != role_name(wire::OWNER)) return;
+  throw Error(ErrorCode::invalid,
+              name + " is the pool's own server or owner, and cannot " + action);
+}
+
+}  // namespace
+
+record::Member find(Books& books, const std::string& name) {
+  std::optional<record::Member> member =
+      books.records.get<record::Member>(Key(Table::members, name));
+  if (!member) member.emplace().set_trust(name == books.own_name ? wire::TRUSTED : wire::OPEN);
+  member->set_name(name);
+  if (member->volunteer().empty()) member->set_volunteer(name);
+  return *member;
+}
+
+wire::Joined join(Books& books, const wire::Join& request) {
+  const Key repeat(Table::joins, Digest::of(request.secret()), Digest::of(request.public_key()));
+  if (auto joined = books.records.get<wire::Joined>(repeat)) return std::move(*joined);
+  check_member_name(request.name());
+  if (!request.volunteer().empty()) check_member_name(request.volunteer());
+  const record::Invitation invitation = invitations::use(books, request.secret());
+  record::Member member;
+  member.set_role(invitation.role());
+  member.set_volunteer(invitation.volunteer().empty() ? request.volunteer()
+                                                      : invitation.volunteer());
+  member.set_trust(invitation.trust());
+  member.set_invitation(invitations::id_of(Digest::of(request.secret())));
+  wire::Joined joined = admit(books, member, request.name(), request.public_key());
   joined.set_domain(invitation.domain());
-  books.records.put(Key(Table::members, member.name), joined.member());
   books.records.put(repeat, joined);
   return joined;
 }
 
-void recognise(Books& books, const Peer& member, const std::string& own_name) {
-  if (member.name == own_name || member.role == wire::OWNER || !books.pool().restored()) return;
+wire::Joined clone(Books& books, const Peer& original, const wire::Clone& request) {
+  const Key repeat(Table::joins, Digest::of(original.name), Digest::of(request.public_key()));
+  if (auto joined = books.records.get<wire::Joined>(repeat)) return std::move(*joined);
+  check_member_name(request.name());
+  require_other(books, original.name, "be copied; join with an invitation");
+  if (books.records.has(Key(Table::excluded, original.name))) {
+    throw Error(ErrorCode::denied, original.name + " is excluded, and its copies may not enrol");
+  }
+  record::Member member = find(books, original.name);
+  record::Member first = member;
+  while (!first.original().empty()) first = find(books, first.original());
+  if (first.clones() == limits::clones) {
+    throw Error(ErrorCode::denied, fmt::format("{} has {} copies already; join with an invitation",
+                                               first.name(), limits::clones));
+  }
+  first.set_role(wire::WORKER);
+  first.set_clones(first.clones() + 1);
+  books.records.put(Key(Table::members, first.name()), first);
+  member.set_role(wire::WORKER);
+  member.set_original(original.name);
+  member.clear_clones();
+  const wire::Joined joined = admit(books, member, request.name(), request.public_key());
+  books.records.put(repeat, joined);
+  return joined;
+}
+
+wire::Joined renew(Books& books, const Peer& member, const wire::Renew& request) {
+  return certify(books, member, request.public_key());
+}
+
+void leave(Books& books, const Peer& member) {
+  require_other(books, member.name, "leave");
+  books.records.mark(Key(Table::revoked, member.name));
+  books.directory_changed = true;
+}
+
+void recognise(Books& books, const Peer& member) {
+  if (member.name == books.own_name || member.role == wire::OWNER || !books.pool().restored())
+    return;
   const Key key(Table::members, member.name);
   if (books.records.has(key) || books.host.room() == 0) return;
-  wire::Member known;
+  record::Member known = find(books, member.name);
   known.set_role(member.role);
-  known.set_name(member.name);
   books.records.put(key, known);
 }
 
-void revoke(Books& books, const std::string& name, const std::string& own_name) {
+wire::Revoked revoke(Books& books, const std::string& name) {
   check_member_name(name);
-  if (name == own_name || name == role_name(wire::OWNER)) {
-    throw Error(ErrorCode::invalid,
-                name + " is the pool's own server or owner, and cannot be revoked");
-  }
+  require_other(books, name, "be revoked");
   if (!books.records.has(Key(Table::members, name)) && !books.pool().restored()) {
     throw Error(ErrorCode::not_found, "nobody named " + name + " has joined; see `p2hp workers`");
   }
-  books.records.mark(Key(Table::revoked, name));
+  return revoke_all(books, {name});
+}
+
+wire::Revoked revoke_all(Books& books, std::vector<std::string> names) {
+  std::multimap<std::string, std::string> clones;
+  for (const record::Member& member : books.records.all<record::Member>(Table::members)) {
+    if (!member.original().empty()) clones.emplace(member.original(), member.name());
+  }
+  std::set<std::string> all;
+  while (!names.empty()) {
+    const std::string& name = *all.insert(std::move(names.back())).first;
+    names.pop_back();
+    books.records.mark(Key(Table::revoked, name));
+    while (const auto clone = clones.extract(name)) names.push_back(clone.mapped());
+  }
+  books.directory_changed = true;
+  wire::Revoked revoked;
+  revoked.mutable_names()->Add(all.begin(), all.end());
+  return revoked;
 }
 
 bool is_revoked(Books& books, const std::string& name) {
@@ -121,30 +152,30 @@ bool is_revoked(Books& books, const std::string& name) {
 }
 
 std::vector<std::string> revoked_names(Books& books) {
-  std::vector<std::string> names = books.records.keys(Key(Table::revoked));
-  for (std::string& key : names) key = key.substr(1, key.size() - 2);
-  return names;
+  return books.records.names(Table::revoked);
+}
+
+wire::Standing standing_of(Books& books, const std::string& worker) {
+  const record::Member member = find(books, worker);
+  wire::Standing standing;
+  standing.set_worker(worker);
+  standing.set_volunteer(member.volunteer());
+  standing.set_trust(member.trust());
+  const auto tally = books.records.get<record::Tally>(Key(Table::worker_tallies, worker));
+  standing.set_agreed(tally ? tally->agreed() : 0);
+  standing.set_excluded(books.records.has(Key(Table::excluded, worker)));
+  return standing;
 }
 
 wire::WorkerList workers(Books& books) {
-  const std::vector<std::string> revoked = revoked_names(books);
-  const Key table(Table::members);
   wire::WorkerList list;
-  books.records.scan<wire::Member>(table, table, [&](std::string_view, const wire::Member& member) {
-    if (member.role() == wire::WORKER && !std::ranges::binary_search(revoked, member.name())) {
-      list.add_workers()->set_name(member.name());
-    }
-    return true;
-  });
-  return list;
-}
-
-void forget_old_invitations(Books& books) {
-  const std::int64_t oldest_kept = books.seconds_since_1970() - remembered.count();
-  for (const std::string& key : books.records.keys(Key(Table::invitations))) {
-    if (books.records.get<record::Invitation>(key)->expires() < oldest_kept)
-      books.records.erase(key);
+  for (const record::Member& member : books.records.all<record::Member>(Table::members)) {
+    if (member.role() != wire::WORKER || is_revoked(books, member.name())) continue;
+    wire::WorkerStatus& worker = *list.add_workers();
+    worker.set_name(member.name());
+    *worker.mutable_standing() = standing_of(books, member.name());
   }
+  return list;
 }
 
 }  // namespace p2hp::datapool::members

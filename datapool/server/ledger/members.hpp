@@ -1,29 +1,36 @@
 #pragma once
 
 #include "datapool/server/ledger/books.hpp"
-#include "fdtp/schema/members.pb.h"
 
-/// Invitations, and those who have joined by one.
+/// Those who have joined the pool.
 namespace p2hp::datapool::members {
 
-void invite(Books& books, const wire::Invite& request);
+/// With its volunteer filled in. One that the store does not know has the least trust.
+record::Member find(Books& books, const std::string& name);
 
 /// A name that is taken, by a member or by the Datapool's own node, gets a number added.
-wire::Joined join(Books& books, const wire::Join& request, const std::string& own_name);
+wire::Joined join(Books& books, const wire::Join& request);
+wire::Joined clone(Books& books, const Peer& original, const wire::Clone& request);
+wire::Joined renew(Books& books, const Peer& member, const wire::Renew& request);
+void leave(Books& books, const Peer& member);
 
 /// Notes a member who joined after the backup that this store was restored from, so that nobody
 /// else is given its name.
-void recognise(Books& books, const Peer& member, const std::string& own_name);
+void recognise(Books& books, const Peer& member);
 
 /// Also for a name that it does not know, since a restored store lacks those who joined later.
 /// Such a name is an error only where nothing has ever been restored.
-void revoke(Books& books, const std::string& name, const std::string& own_name);
+wire::Revoked revoke(Books& books, const std::string& name);
+
+/// Their clones go with them; otherwise a member could outlive its revocation by making one.
+wire::Revoked revoke_all(Books& books, std::vector<std::string> names);
+
 bool is_revoked(Books& books, const std::string& name);
 std::vector<std::string> revoked_names(Books& books);
 
-/// Every worker that has joined and is not revoked, by name alone.
-wire::WorkerList workers(Books& books);
+wire::Standing standing_of(Books& books, const std::string& worker);
 
-void forget_old_invitations(Books& books);
+/// Every worker that has joined and is not revoked, with its standing.
+wire::WorkerList workers(Books& books);
 
 }  // namespace p2hp::datapool::members

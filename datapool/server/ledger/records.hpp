@@ -17,33 +17,40 @@ namespace p2hp::datapool {
 
 /// The first byte of a key; after it, the key's other parts and the value's type.
 enum class Table : char {
-  pool = 'P',          ///< -> record::Pool
-  jobs = 'J',          ///< job -> record::Job
-  live_jobs = 'L',     ///< job; those that have not ended
-  removed_jobs = 'Z',  ///< job -> wire::JobStatus, while its other rows are being erased
-  job_keys = 'K',      ///< owner, key -> record::Number of the job
-  specs = 'S',         ///< job -> wire::JobSpec, without its files
-  job_files = 'O',     ///< job -> wire::JobSpec, with only its files and software
-  inputs = 'I',        ///< job, the index after its last task -> record::InputRow
-  results = 'R',       ///< job, the cursor after its last result -> wire::JobResults
-  result_rows = 'T',   ///< job, block of indexes, a row's cursor -> wire::Ranges that it holds
-  failures = 'E',      ///< job, a row's cursor -> wire::Ranges of its failures in this round
-  checkpoints = 'C',   ///< job, task -> wire::Checkpoint
-  urgent = 'A',        ///< job, deadline -> wire::Ranges of ungranted tasks
-  expiries = 'e',      ///< job, hard deadline -> wire::Ranges
-  grants = 'G',        ///< job, dispatcher -> wire::Ranges
-  dispatchers = 'D',   ///< dispatcher -> record::Number of its epoch
-  names = 'N',         ///< owner, name -> wire::NameSummary
-  listings = 'F',      ///< owner, name -> wire::Listing
-  removed_name = 'W',  ///< owner -> record::RemovedName, the last one
-  references = 'H',    ///< digest, owner, holder
-  job_blobs = 'B',     ///< job, digest; what a job refers to
-  pins = 'U',          ///< digest, uploader -> record::Pin
-  garbage = 'X',       ///< digest; blobs that have lost a reference
-  invitations = 'V',   ///< digest of the secret -> record::Invitation
-  members = 'M',       ///< name -> wire::Member
-  revoked = 'Q',       ///< name
-  joins = 'Y',         ///< digest of the secret, digest of the public key -> wire::Joined
+  pool = 'P',            ///< -> record::Pool
+  jobs = 'J',            ///< job -> record::Job
+  live_jobs = 'L',       ///< job; those that have not ended
+  removed_jobs = 'Z',    ///< job -> wire::JobStatus, while its other rows are being erased
+  job_keys = 'K',        ///< owner, key -> record::Number of the job
+  specs = 'S',           ///< job -> wire::JobSpec, without its files
+  job_files = 'O',       ///< job -> wire::JobSpec, with only its files and software
+  inputs = 'I',          ///< job, the index after its last task -> record::InputRow
+  results = 'R',         ///< job, the cursor after its last result -> wire::JobResults
+  result_rows = 'T',     ///< job, block of indexes, a row's cursor -> wire::Ranges that it holds
+  failures = 'E',        ///< job, a row's cursor -> wire::Ranges of its failures in this round
+  authors = 'a',         ///< job, worker, a row's cursor -> record::Authorship
+  withdrawn = 'w',       ///< job, a row's cursor -> wire::Ranges of a liar's results in it
+  redone = 'r',          ///< job, task; its next result replaces such a one
+  doubted_jobs = 'd',    ///< owner, job; those whose delivered results were withdrawn
+  checkpoints = 'C',     ///< job, task -> wire::Checkpoint
+  urgent = 'A',          ///< job, deadline -> wire::Ranges of ungranted tasks
+  expiries = 'e',        ///< job, hard deadline -> wire::Ranges
+  grants = 'G',          ///< job, dispatcher -> wire::Ranges
+  dispatchers = 'D',     ///< dispatcher -> record::Number of its epoch
+  names = 'N',           ///< owner, name -> wire::NameSummary
+  listings = 'F',        ///< owner, name -> wire::Listing
+  removed_name = 'W',    ///< owner -> record::RemovedName, the last one
+  references = 'H',      ///< digest, owner, holder
+  job_blobs = 'B',       ///< job, digest; what a job refers to
+  pins = 'U',            ///< digest, uploader -> record::Pin
+  garbage = 'X',         ///< digest; blobs that have lost a reference
+  invitations = 'V',     ///< digest of the secret -> record::Invitation
+  members = 'M',         ///< name -> record::Member
+  worker_tallies = 't',  ///< name -> record::Tally
+  user_tallies = 'u',    ///< name -> record::Tally
+  excluded = 'x',        ///< name
+  revoked = 'Q',         ///< name
+  joins = 'Y',           ///< digest of the secret, digest of the public key -> wire::Joined
 };
 
 /// Keys sort as their parts do. Text is ended by a NUL, so only a last part may hold one.
@@ -108,6 +115,24 @@ class Records {
       return found.size() < most && bytes < most_bytes;
     });
     return found;
+  }
+
+  /// The keys of a table whose only part is a name.
+  std::vector<std::string> names(Table table) {
+    std::vector<std::string> found = keys(Key(table));
+    for (std::string& key : found) key = key.substr(1, key.size() - 2);
+    return found;
+  }
+
+  /// All values of a table.
+  template <typename Value>
+  std::vector<Value> all(Table table) {
+    std::vector<Value> values;
+    scan<Value>(Key(table), Key(table), [&](std::string_view, Value&& value) {
+      values.push_back(std::move(value));
+      return true;
+    });
+    return values;
   }
 
  private:

@@ -1,8 +1,11 @@
 #include "datapool/server/ledger/requests.hpp"
 
 #include "datapool/server/ledger/commits.hpp"
+#include "datapool/server/ledger/credit.hpp"
+#include "datapool/server/ledger/exclusions.hpp"
 #include "datapool/server/ledger/grants.hpp"
 #include "datapool/server/ledger/inputs.hpp"
+#include "datapool/server/ledger/invitations.hpp"
 #include "datapool/server/ledger/jobs.hpp"
 #include "datapool/server/ledger/members.hpp"
 #include "datapool/server/ledger/names.hpp"
@@ -20,9 +23,18 @@ bool may_send(wire::Role role, wire::Message::BodyCase request) {
     case Kind::kJoin:
       return role == wire::STRANGER;
     case Kind::kLocate:
+    case Kind::kRenew:
+    case Kind::kLeave:
       return role != wire::STRANGER;
+    case Kind::kClone:
+      return role == wire::WORKER;
+    case Kind::kGetCredit:
+      return role == wire::WORKER || is_user(role);
     case Kind::kInvite:
     case Kind::kRevoke:
+    case Kind::kListInvitations:
+    case Kind::kRevokeInvitation:
+    case Kind::kReadmit:
     case Kind::kTakeSnapshot:
       return role == wire::OWNER;
     case Kind::kAddTasks:
@@ -48,6 +60,7 @@ bool may_send(wire::Role role, wire::Message::BodyCase request) {
       return role == wire::MONITOR;
     case Kind::kReadInputs:
       return role == wire::DISPATCHER || is_user(role);
+    case Kind::kGetStandings:
     case Kind::kDescribeJob:
     case Kind::kClaim:
     case Kind::kRelease:
@@ -63,7 +76,7 @@ bool may_send(wire::Role role, wire::Message::BodyCase request) {
 
 std::optional<wire::Message> answer_when_ready(Books& books, const Peer& user,
                                                const wire::Message& request) {
-  const JobBook job = JobBook::open(books, awaited_job(request), user);
+  JobBook job = JobBook::open(books, awaited_job(request), user);
   const bool ended = has_ended(job.status());
   if (request.has_get_job()) {
     const bool waits = request.get_job().wait_for_end() ||
@@ -73,7 +86,10 @@ std::optional<wire::Message> answer_when_ready(Books& books, const Peer& user,
   }
   const std::uint64_t cursor = request.read_results().cursor();
   if (cursor >= results_recorded(job.status()) && !ended) return std::nullopt;
-  return wrap(results::read(books, job, cursor));
+  wire::ResultPage page = results::read(books, job, cursor);
+  results::note_delivery(books, job, cursor + page.results_size());
+  if (cursor == 0 && ended) exclusions::end_doubt(books, job.status(), user);
+  return wrap(std::move(page));
 }
 
 wire::Message describe_job(Books& books, JobId id) {
@@ -112,6 +128,10 @@ void carry_out(Books& books, const Peer& member, wire::Message& request) {
       return names::put(books, member, request.put_name());
     case Kind::kRemoveName:
       return names::remove(books, member, request.remove_name());
+    case Kind::kLeave:
+      return members::leave(books, member);
+    case Kind::kReadmit:
+      return exclusions::readmit(books, request.readmit().name());
     case Kind::kTakeSnapshot:
       return books.host.take_snapshot(request.take_snapshot().name());
     case Kind::kFence:
@@ -127,12 +147,45 @@ void carry_out(Books& books, const Peer& member, wire::Message& request) {
   }
 }
 
+wire::Message answer_about_members(Books& books, const Peer& member, wire::Message& request) {
+  switch (request.body_case()) {
+    case Kind::kJoin:
+      return wrap(members::join(books, request.join()));
+    case Kind::kClone:
+      return wrap(members::clone(books, member, request.clone()));
+    case Kind::kRenew:
+      return wrap(members::renew(books, member, request.renew()));
+    case Kind::kRevoke:
+      return wrap(members::revoke(books, request.revoke().name()));
+    case Kind::kListInvitations:
+      return wrap(invitations::list(books));
+    case Kind::kRevokeInvitation:
+      return wrap(invitations::revoke(books, request.revoke_invitation()));
+    case Kind::kListWorkers:
+      return wrap(members::workers(books));
+    case Kind::kGetCredit:
+      return wrap(credit::report(books, member));
+    case Kind::kGetStandings: {
+      wire::Standings standings;
+      for (const std::string& worker : request.get_standings().workers()) {
+        *standings.add_workers() = members::standing_of(books, worker);
+      }
+      return wrap(std::move(standings));
+    }
+    default:
+      carry_out(books, member, request);
+      return wrap(wire::Done());
+  }
+}
+
 }  // namespace
 
 Peer authorise(const Peer& sender, const wire::Message& request) {
   if (!may_send(sender.role, request.body_case())) throw not_allowed(sender, request);
-  const bool passed_on = request.has_submit_job() || sender.role == wire::DATAPOOL;
-  if (!passed_on || request.has_locate()) return sender;
+  if (!request.has_submit_job() && !request.has_authorise_transfer() &&
+      !request.has_record_upload()) {
+    return sender;
+  }
   check_member_name(request.on_behalf_of().name());
   return {request.on_behalf_of().role(), request.on_behalf_of().name()};
 }
@@ -162,8 +215,6 @@ std::optional<wire::Message> answer(Books& books, const Peer& member, wire::Mess
       return wrap(names::get(books, member, request.get_name().name()));
     case Kind::kListNames:
       return wrap(names::list(books, member, request.list_names().after()));
-    case Kind::kListWorkers:
-      return wrap(members::workers(books));
     case Kind::kEnrol:
       return wrap(grants::enrol(books, request.enrol()));
     case Kind::kMakeGrants:
@@ -179,8 +230,7 @@ std::optional<wire::Message> answer(Books& books, const Peer& member, wire::Mess
     case Kind::kAuthoriseTransfer:
       return wrap(authorise_transfer(books, member, request.authorise_transfer().syn()));
     default:
-      carry_out(books, member, request);
-      return wrap(wire::Done());
+      return answer_about_members(books, member, request);
   }
 }
 

@@ -14,16 +14,6 @@ namespace {
 /// For a clock that is behind.
 constexpr std::uint64_t least_skipped_jobs = 1'000'000;
 
-std::vector<wire::Member> all_members(Books& books) {
-  std::vector<wire::Member> members;
-  const Key table(Table::members);
-  books.records.scan<wire::Member>(table, table, [&](std::string_view, wire::Member&& member) {
-    members.push_back(std::move(member));
-    return true;
-  });
-  return members;
-}
-
 /// One id for each millisecond, so that two restores of one backup do not share ids either.
 void skip_job_ids(record::Pool& pool, std::chrono::milliseconds age, JobId known_last) {
   const std::uint64_t skipped = least_skipped_jobs + std::max<std::int64_t>(age.count(), 0);
@@ -52,7 +42,8 @@ bool restart_job(Books& books, JobId id) {
 }  // namespace
 
 LaterFacts later_facts(Books& books) {
-  return {all_members(books), members::revoked_names(books), JobId{books.pool().last_job()}};
+  return {books.records.all<wire::Member>(Table::members), members::revoked_names(books),
+          JobId{books.pool().last_job()}};
 }
 
 Outcome restart(Books& books, std::chrono::milliseconds age, const LaterFacts& later) {
@@ -70,7 +61,7 @@ Outcome restart(Books& books, std::chrono::milliseconds age, const LaterFacts& l
   }
   for (const std::string& name : later.revoked) books.records.mark(Key(Table::revoked, name));
 
-  Outcome outcome{all_members(books), members::revoked_names(books)};
+  Outcome outcome{books.records.all<wire::Member>(Table::members), members::revoked_names(books)};
   std::erase_if(outcome.members, [&](const wire::Member& member) {
     return members::is_revoked(books, member.name());
   });

@@ -1,6 +1,7 @@
 #include "datapool/server/ledger/results.hpp"
 
 #include "datapool/server/ledger/checkpoints.hpp"
+#include "datapool/server/ledger/credit.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -12,14 +13,36 @@ constexpr std::size_t row_bytes = 256 * limits::kibibyte;
 /// Finding one task's result reads at most one small record for each task of its block.
 constexpr std::uint64_t tasks_per_block = 4096;
 
-/// `position` is how many results came before it.
-bool is_superseded(const JobBook& job, const wire::Result& result, std::uint64_t position) {
-  return !result.failure().empty() && position < job.record().round().first_cursor();
-}
+/// Knows which results of one row have been withdrawn.
+class Withdrawals {
+ public:
+  Withdrawals(Books& books, const JobBook& job, std::uint64_t row_end)
+      : of_failures_(row_end <= job.record().round().first_cursor()),
+        of_lies_(job.status().redone() == 0
+                     ? RangeSet()
+                     : books.records.get_tasks(Key(Table::withdrawn, job.id(), row_end))) {}
+
+  bool has(const wire::Result& result) const {
+    return result.failure().empty() ? of_lies_.contains(result.index()) : of_failures_;
+  }
+
+ private:
+  bool of_failures_;  // a round begins between two rows
+  RangeSet of_lies_;
+};
 
 }  // namespace
 
-void Recorder::add(wire::Result&& result) {
+void Recorder::add(wire::Result&& result, const std::string* doubtful_author) {
+  if (job_.status().redone() > 0) {
+    const Key redone(Table::redone, job_.id(), result.index());
+    result.set_replaces(books_.records.has(redone));
+  }
+  if (doubtful_author != nullptr) {
+    auto& [tasks, core_micros] = authors_[*doubtful_author];
+    tasks.add(result.index());
+    core_micros += credit::core_micros_of(job_, result);
+  }
   if (job_.record().has_checkpoints()) {
     checkpoints::drop(books_, job_.status().owner(), job_.id(), result.index());
   }
@@ -42,6 +65,13 @@ void Recorder::flush() {
     records.put(Key(Table::result_rows, job_.id(), block, end),
                 to_wire(tasks_.take({{0, (block + 1) * tasks_per_block}})));
   }
+  for (const auto& [worker, work] : std::exchange(authors_, {})) {
+    record::Authorship authorship;
+    *authorship.mutable_tasks() = to_wire(work.first);
+    authorship.set_core_micros(work.second);
+    records.put(Key(Table::authors, job_.id(), worker, end), authorship);
+    if (!job_.record().has_read_cursor()) job_.record().set_read_cursor(0);
+  }
   row_.Clear();
   bytes_ = 0;
   failed_ = {};
@@ -53,12 +83,13 @@ wire::ResultPage read(Books& books, const JobBook& job, std::uint64_t cursor) {
   if (cursor >= results_recorded(job.status())) return page;
   std::size_t bytes = 0;
   const auto add_row = [&](std::string_view end, wire::JobResults&& row) {
+    const Withdrawals withdrawals(books, job, read_big_endian<8>(end));
     std::uint64_t position = read_big_endian<8>(end) - row.results_size();
     for (wire::Result& result : *row.mutable_results()) {
       if (position++ < cursor) continue;
       bytes += weight(result);
       wire::Result& sent = *page.add_results();
-      if (is_superseded(job, result, position - 1)) {
+      if (withdrawals.has(result)) {
         sent.set_index(result.index());
         sent.set_superseded(true);
       } else {
@@ -73,7 +104,7 @@ wire::ResultPage read(Books& books, const JobBook& job, std::uint64_t cursor) {
 }
 
 wire::ResultPage find(Books& books, const Peer& user, const wire::FindResult& request) {
-  const JobBook job = JobBook::open(books, JobId{request.job()}, user);
+  JobBook job = JobBook::open(books, JobId{request.job()}, user);
   wire::ResultPage page;
   *page.mutable_status() = job.report();
   std::uint64_t end = 0;
@@ -84,13 +115,19 @@ wire::ResultPage find(Books& books, const Peer& user, const wire::FindResult& re
   });
   const auto row = books.records.get<wire::JobResults>(Key(Table::results, job.id(), end));
   if (!row) return page;
+  const Withdrawals withdrawals(books, job, end);
   for (const wire::Result& result : row->results()) {
-    // A round begins between two rows.
-    if (result.index() == request.index() && !is_superseded(job, result, end - 1)) {
-      *page.add_results() = result;
-    }
+    if (result.index() == request.index() && !withdrawals.has(result)) *page.add_results() = result;
   }
+  note_delivery(books, job, end);
   return page;
+}
+
+void note_delivery(Books& books, JobBook& job, std::uint64_t cursor) {
+  record::Job& record = job.record();
+  if (!record.has_read_cursor() || cursor <= record.read_cursor() || books.host.room() == 0) return;
+  record.set_read_cursor(cursor);
+  books.records.put(Key(Table::jobs, job.id()), record);  // nobody needs to hear of this
 }
 
 RangeSet withdraw_failures(Books& books, JobBook& job) {

@@ -27,22 +27,26 @@ void reopen(Books& books, JobBook& job) {
 }
 
 /// Returns how many tasks will run that would not have.
-std::uint64_t begin_round(Books& books, JobBook& job) {
+std::uint64_t retry_step(Books& books, JobBook& job) {
   const bool ended = has_ended(job.status());
   if (has_succeeded(job.status()) || (!ended && job.status().failed() == 0)) return 0;
   const std::uint64_t never_ran = ended ? job.ungranted().size() : 0;
-  if (ended) reopen(books, job);
-  if (job.status().deadline().due() <= books.clock) job.status().clear_deadline();
-  record::Round& round = *job.record().mutable_round();
-  round.set_number(round.number() + 1);
-  round.set_clock(books.clock);
   const RangeSet failed = results::withdraw_failures(books, job);
-  deadlines::give_back(books, job, failed);
-  deadlines::set_alarm(books, job);
+  begin(books, job, failed);
   return never_ran + failed.size();
 }
 
 }  // namespace
+
+void begin(Books& books, JobBook& job, const RangeSet& tasks) {
+  if (has_ended(job.status())) reopen(books, job);
+  if (job.status().deadline().due() <= books.clock) job.status().clear_deadline();
+  record::Round& round = *job.record().mutable_round();
+  round.set_number(round.number() + 1);
+  round.set_clock(books.clock);
+  deadlines::give_back(books, job, tasks);
+  deadlines::set_alarm(books, job);
+}
 
 wire::Retried retry(Books& books, const Peer& user, const wire::RetryJob& request) {
   const JobBook asked = JobBook::open(books, JobId{request.job()}, user);
@@ -53,7 +57,7 @@ wire::Retried retry(Books& books, const Peer& user, const wire::RetryJob& reques
   }
   books.require_room();
   std::vector<JobBook> steps = chains::steps_of(books, asked);
-  for (JobBook& step : steps) answer.set_tasks(answer.tasks() + begin_round(books, step));
+  for (JobBook& step : steps) answer.set_tasks(answer.tasks() + retry_step(books, step));
   for (JobBook& step : steps) {
     if (step.id() == asked.id()) {
       step.record().mutable_round()->set_key(request.key().substr(0, Digest::size));

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "datapool/server/ledger/job_book.hpp"
+
+/// What follows when a worker is caught lying.
+namespace p2hp::datapool::exclusions {
+
+/// It gets no more work. Its unchecked results in every job are withdrawn and run again, and it
+/// loses their credit. A trusted worker is not excluded.
+void exclude(Books& books, const std::string& worker);
+
+void readmit(Books& books, const std::string& worker);
+
+/// The user's jobs of which such results had been delivered.
+std::vector<JobId> doubted_jobs(Books& books, const std::string& user);
+
+/// For a job that has ended and is being read from its start.
+void end_doubt(Books& books, const wire::JobStatus& job, const Peer& reader);
+
+}  // namespace p2hp::datapool::exclusions

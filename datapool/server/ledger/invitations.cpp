@@ -1,0 +1,123 @@
+#include "datapool/server/ledger/invitations.hpp"
+
+#include <fmt/chrono.h>
+
+#include "datapool/server/ledger/members.hpp"
+#include "fdtp/values/text.hpp"
+
+namespace p2hp::datapool::invitations {
+namespace {
+
+constexpr std::size_t least_secret = 16;
+constexpr std::chrono::seconds longest_lifetime = std::chrono::years(10);
+
+/// How long an invitation is remembered past its end, to tell its holder so.
+constexpr std::chrono::seconds remembered = std::chrono::days(90);
+
+Key invitation_key(const std::string& secret) {
+  return Key(Table::invitations, Digest::of(secret));
+}
+
+Error refusal(const std::string& why) {
+  return {ErrorCode::denied, why + "; ask the pool's owner for a new one (`p2hp invite`)"};
+}
+
+std::map<std::string, std::vector<std::string>> members_by_invitation(Books& books) {
+  std::map<std::string, std::vector<std::string>> joined;
+  for (const record::Member& member : books.records.all<record::Member>(Table::members)) {
+    if (!members::is_revoked(books, member.name()))
+      joined[member.invitation()].push_back(member.name());
+  }
+  return joined;
+}
+
+}  // namespace
+
+std::string id_of(const Digest& of_secret) {
+  return of_secret.hex().substr(0, 12);
+}
+
+void invite(Books& books, const wire::Invite& request) {
+  const wire::Role role = request.role();
+  if (role != wire::WORKER && role != wire::DISPATCHER && role != wire::MONITOR &&
+      role != wire::USER) {
+    throw Error(ErrorCode::invalid, "a pool takes no further " + role_name(role) +
+                                        "; invite a worker, dispatcher, monitor or user");
+  }
+  if (request.secret().size() < least_secret || request.uses() == 0) {
+    throw Error(ErrorCode::invalid, "an invitation needs a secret and at least one use");
+  }
+  if (request.lifetime_seconds() > std::uint64_t(longest_lifetime.count())) {
+    throw Error(ErrorCode::invalid, "an invitation lasts at most ten years");
+  }
+  if (!request.domain().empty()) check_member_name(request.domain());
+  if (!request.volunteer().empty()) check_member_name(request.volunteer());
+  if (books.records.has(invitation_key(request.secret()))) return;
+
+  record::Invitation invitation;
+  invitation.set_role(role);
+  invitation.set_uses_left(request.uses());
+  invitation.set_expires(books.seconds_since_1970() + std::int64_t(request.lifetime_seconds()));
+  invitation.set_domain(request.domain());
+  invitation.set_volunteer(request.volunteer());
+  invitation.set_trust(request.trusted()    ? wire::TRUSTED
+                       : request.uses() > 1 ? wire::OPEN
+                                            : wire::INVITED);
+  books.records.put(invitation_key(request.secret()), invitation);
+}
+
+record::Invitation use(Books& books, const std::string& secret) {
+  auto invitation = books.records.get<record::Invitation>(invitation_key(secret));
+  if (!invitation) throw refusal("the pool does not know this invitation");
+  if (invitation->revoked()) throw refusal("the invitation has been revoked");
+  if (invitation->uses_left() == 0) throw refusal("the invitation has already been used");
+  if (invitation->expires() <= books.seconds_since_1970()) {
+    throw refusal(fmt::format("the invitation expired at {:%Y-%m-%d %H:%M:%S} UTC",
+                              fmt::gmtime(invitation->expires())));
+  }
+  invitation->set_uses_left(invitation->uses_left() - 1);
+  books.records.put(invitation_key(secret), *invitation);
+  return *invitation;
+}
+
+wire::InvitationList list(Books& books) {
+  auto joined = members_by_invitation(books);
+  wire::InvitationList list;
+  for (const std::string& key : books.records.keys(Key(Table::invitations))) {
+    const record::Invitation invitation = *books.records.get<record::Invitation>(key);
+    wire::InvitationStatus& status = *list.add_invitations();
+    status.set_id(id_of(digest_in(key)));
+    status.set_role(invitation.role());
+    status.set_uses_left(invitation.uses_left());
+    status.set_expires(invitation.expires());
+    status.set_volunteer(invitation.volunteer());
+    status.set_trust(invitation.trust());
+    status.set_revoked(invitation.revoked());
+    for (const std::string& name : joined[status.id()]) status.add_members(name);
+  }
+  return list;
+}
+
+wire::Revoked revoke(Books& books, const wire::RevokeInvitation& request) {
+  for (const std::string& key : books.records.keys(Key(Table::invitations))) {
+    if (id_of(digest_in(key)) != request.id()) continue;
+    record::Invitation invitation = *books.records.get<record::Invitation>(key);
+    invitation.set_revoked(true);
+    books.records.put(key, invitation);
+    if (!request.with_members()) return {};
+    return members::revoke_all(books, members_by_invitation(books)[request.id()]);
+  }
+  throw Error(ErrorCode::not_found, "there is no invitation " + in_quotes(request.id()) +
+                                        "; `p2hp invitations` lists them");
+}
+
+void forget_old(Books& books) {
+  const std::int64_t oldest_kept = books.seconds_since_1970() - remembered.count();
+  const auto joined = members_by_invitation(books);
+  for (const std::string& key : books.records.keys(Key(Table::invitations))) {
+    if (books.records.get<record::Invitation>(key)->expires() >= oldest_kept) continue;
+    if (!joined.contains(id_of(digest_in(key)))) books.records.erase(key);
+  }
+}
+
+}  // namespace p2hp::datapool::invitations

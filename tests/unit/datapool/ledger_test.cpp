@@ -87,19 +87,23 @@ TEST_CASE_METHOD(Scene, "a digest is not a permission") {
 }
 
 TEST_CASE("each role is refused every request but its own") {
-  const std::set<std::string> of_users = {"Locate",    "AddTasks",   "GetJob",      "ListJobs",
-                                          "CancelJob", "RemoveJob",  "ReadResults", "FindResult",
-                                          "GetSpec",   "ReadInputs", "RetryJob",    "PutName",
-                                          "GetName",   "RemoveName", "ListNames"};
+  const std::set<std::string> of_users = {
+      "Locate",      "AddTasks",   "GetJob",  "ListJobs",   "CancelJob",  "RemoveJob",
+      "ReadResults", "FindResult", "GetSpec", "ReadInputs", "RetryJob",   "Renew",
+      "Leave",       "GetCredit",  "PutName", "GetName",    "RemoveName", "ListNames"};
   std::map<wire::Role, std::set<std::string>> expected = {
       {wire::STRANGER, {"Join"}},
-      {wire::OWNER, {"Invite", "Revoke", "TakeSnapshot"}},
+      {wire::OWNER,
+       {"Invite", "Revoke", "ListInvitations", "RevokeInvitation", "Readmit", "TakeSnapshot"}},
       {wire::USER, of_users},
-      {wire::WORKER, {"Locate"}},
-      {wire::DISPATCHER, {"Locate", "DescribeJob", "ReadInputs", "Claim", "Release", "Commit"}},
+      {wire::WORKER, {"Locate", "Renew", "Leave", "Clone", "GetCredit"}},
+      {wire::DISPATCHER,
+       {"Locate", "Renew", "Leave", "GetStandings", "DescribeJob", "ReadInputs", "Claim", "Release",
+        "Commit"}},
       {wire::MONITOR,
-       {"Locate", "SubmitJob", "ListWorkers", "Lead", "Enrol", "Fence", "MakeGrants"}},
-      {wire::DATAPOOL, {"Locate", "AuthoriseTransfer", "RecordUpload"}}};
+       {"Locate", "Renew", "Leave", "SubmitJob", "ListWorkers", "Lead", "Enrol", "Fence",
+        "MakeGrants"}},
+      {wire::DATAPOOL, {"Locate", "Renew", "Leave", "AuthoriseTransfer", "RecordUpload"}}};
   expected[wire::OWNER].insert(of_users.begin(), of_users.end());
 
   RealLedger ledger;

@@ -1,7 +1,7 @@
 # What a subtask program and the launcher may use: nothing here needs a shared library.
 p2hp_library(p2hp_base
-  SOURCES posix/descriptor.cpp posix/files.cpp slot/protocol.cpp values/frames.cpp
-          values/pattern.cpp)
+  SOURCES posix/descriptor.cpp posix/files.cpp slot/protocol.cpp values/fmt_library.cpp
+          values/frames.cpp values/pattern.cpp)
 target_include_directories(p2hp_base PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 
 p2hp_schema(p2hp_wire
@@ -19,4 +19,3 @@ p2hp_library(p2hp_fdtp
           values/address.cpp values/digest.cpp values/quantities.cpp values/range_set.cpp
           values/text.cpp
   USES p2hp_base p2hp_wire OpenSSL::SSL Threads::Threads)
-target_compile_definitions(p2hp_fdtp PUBLIC "$<BUILD_INTERFACE:FMT_HEADER_ONLY>")

@@ -11,13 +11,6 @@ Answer ask_about(Session& session, JobId job, Request request) {
   return session.call<Answer>(wire::DATAPOOL, std::move(request));
 }
 
-wire::JobStatus await(Session& session, JobId job, wire::GetJob request) {
-  request.set_job(number(job));
-  std::future<wire::Message> answer = session.ask(wire::DATAPOOL, wrap(request));
-  while (!session.await_work(answer)) continue;
-  return unwrap<wire::JobStatus>(answer.get());
-}
-
 }  // namespace
 
 wire::JobStatus submit(Session& session, wire::JobSpec spec, const Shipment& files) {
@@ -37,16 +30,13 @@ wire::JobStatus status(Session& session, JobId job) {
   return ask_about<wire::JobStatus>(session, job, wire::GetJob());
 }
 
-wire::JobStatus wait_for_end(Session& session, JobId job) {
-  wire::GetJob request;
-  request.set_wait_for_end(true);
-  return await(session, job, request);
-}
-
 wire::JobStatus wait_for_finished(Session& session, JobId job, std::uint64_t tasks) {
   wire::GetJob request;
   request.set_wait_for_finished(tasks);
-  return await(session, job, request);
+  request.set_job(number(job));
+  std::future<wire::Message> answer = session.ask(wire::DATAPOOL, wrap(request));
+  while (!session.await_work(answer)) continue;
+  return unwrap<wire::JobStatus>(answer.get());
 }
 
 std::vector<wire::JobStatus> steps(Session& session, JobId job) {

@@ -12,7 +12,6 @@ namespace p2hp::datapool::job_calls {
 wire::JobStatus submit(Session& session, wire::JobSpec spec, const Shipment& files);
 
 wire::JobStatus status(Session& session, JobId job);
-wire::JobStatus wait_for_end(Session& session, JobId job);
 /// Until so many of its tasks have a result, or it has ended.
 wire::JobStatus wait_for_finished(Session& session, JobId job, std::uint64_t tasks);
 

@@ -23,6 +23,9 @@ std::string read_file(const fs::path& path, std::size_t limit) {
   const Descriptor file = open_file(path, O_RDONLY);
   if (fs::is_directory(path)) throw Error(ErrorCode::invalid, path.string() + " is a folder");
   std::string content;
+  std::error_code has_no_size;
+  if (const auto size = fs::file_size(path, has_no_size); !has_no_size)
+    content.reserve(std::min<std::uintmax_t>(size, limit));
   std::array<char, 65536> buffer;
   while (const std::size_t size = read_some(file.get(), buffer)) {
     if (size > limit - content.size()) {

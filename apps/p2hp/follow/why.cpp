@@ -35,9 +35,12 @@ void add_pcs(const wire::Explanation& explanation, Lines& lines) {
     lines.push_back(datapool::obstacle_text(obstacle, explanation.workers()));
   }
   for (const wire::Explanation::SetAside& pc : explanation.set_aside()) {
-    lines.push_back(fmt::format(
-        "{} is set aside, and is tried again in {}: {}", printable(pc.worker()),
-        duration_text(std::chrono::milliseconds(pc.millis_left())), printable(pc.reason())));
+    const std::string until = pc.millis_left() == 0
+                                  ? ""
+                                  : ", and is tried again in " +
+                                        duration_text(std::chrono::milliseconds(pc.millis_left()));
+    lines.push_back(fmt::format("{} is set aside{}: {}", printable(pc.worker()), until,
+                                printable(pc.reason())));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -34,6 +35,10 @@ Equipment probe_equipment();
 
 /// Whether a task finds a program of this name on its PATH, and can run it.
 bool tasks_have_program(std::string_view name);
+
+/// The CPU time that this process and all that it has started have used, ended ones included. It
+/// can be too low for a moment when one of them ends.
+std::chrono::milliseconds own_cpu_time();
 
 /// Quick enough for every heartbeat. The disk is the one that holds `folder`.
 Headroom probe_headroom(const fs::path& folder);

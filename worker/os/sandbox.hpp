@@ -20,6 +20,10 @@ enum class Isolation { namespaces, landlock };
 /// Throws, and says why, if there is none: such a worker must take no work.
 Isolation probe_isolation(const fs::path& scratch);
 
+/// What protects this PC less, or serves tasks worse, than it could: a sentence each, for its
+/// owner. None under namespaces on a recent kernel.
+std::vector<std::string> shortcomings_of(Isolation isolation);
+
 /// A folder of this PC that tasks may read.
 struct ShownFolder {
   fs::path source;  ///< Where it lies.
@@ -55,6 +59,12 @@ struct SandboxOptions {
   std::uint64_t output_limit = 0;
   /// Of standard error that is longer than this, the middle is left out.
   std::uint64_t error_limit = limits::command_error_output;
+  /// Tasks get only the CPU and disk time that no other program wants.
+  bool idle_priority = false;
+  /// Tasks may resolve names and reach what this PC can reach by IP.
+  bool network = false;
+  /// A task with more processes and threads than this is ended. Zero stands for the usual number.
+  std::uint32_t process_limit = 0;
   /// Lets tests take the paths that an older kernel needs.
   int landlock_version_limit = std::numeric_limits<int>::max();
 };
@@ -71,6 +81,13 @@ struct TaskLimits {
   std::uint64_t memory_bytes = 0;
   std::uint64_t disk_bytes = 0;  ///< What it writes: in its folder, HOME, TMPDIR and /dev/shm.
   std::chrono::milliseconds time{0};
+};
+
+/// Memory and disk space of one sandbox. Its disk space is all that the running task has there:
+/// what it has written and printed, and the copies of its own inputs.
+struct Space {
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t disk_bytes = 0;
 };
 
 /// What one task gets and owes beside its command. What is left empty costs nothing.
@@ -116,6 +133,8 @@ struct TaskExit {
   /// and none can be half-written. They are moved to `outputs_to`.
   std::vector<TaskFile> checkpoint;
   std::uint64_t peak_memory_bytes = 0;
+  /// From 0 to 255 if its program ran and exited by itself, within the limits.
+  std::optional<int> exit_status;
 };
 
 /// What came of looking at a task's checkpoint files.
@@ -159,7 +178,7 @@ class Sandbox {
   /// The same, but it returns nothing once the time has passed or `wake` has been called.
   std::optional<TaskExit> wait_for(std::chrono::milliseconds time);
 
-  /// Copies the running task's checkpoint files, if they have changed and none is open for writing,
+  /// Copies the running task's checkpoint files, if they have changed and none is being written,
   /// to a folder that is made or emptied then. The task's processes stand still meanwhile.
   Snapshot take_snapshot(const fs::path& folder);
 
@@ -169,6 +188,24 @@ class Sandbox {
   /// Kills the task, if `start` has been entered and its exit has not been returned. That then has
   /// the cause `ended`, unless the task ended by itself first. For any thread; it does not block.
   void end_task() noexcept;
+
+  /// Stops the task's processes within a second, and those of any task that starts before `thaw`.
+  /// Its time limit stands still, and all other calls work. A task that keeps waking itself fails.
+  /// Both are for any thread, do not block, and may be repeated.
+  void freeze() noexcept;
+  void thaw() noexcept;
+
+  /// How long the sandbox has been frozen in all, up to now. What this grows by is no part of a
+  /// task's run time. For any thread.
+  std::chrono::steady_clock::duration frozen_time() const;
+
+  /// The most that the PC's owner allows the running task, within a second, and later ones, beside
+  /// their own limits. A task that passes it fails as `out_of_memory` or `out_of_disk`. Zero stands
+  /// for no limit. For any thread; it costs no system call.
+  void allow(Space most) noexcept;
+
+  /// As last sampled; nothing between tasks. For any thread; it costs no system call.
+  Space usage() const noexcept;
 
   /// At most `most` bytes from `offset` on, as of a tenth of a second ago or later. Empty if no
   /// task runs. For any thread.

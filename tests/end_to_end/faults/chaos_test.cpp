@@ -105,7 +105,9 @@ class Chaos {
       end_outages(clock_.seconds());
       if (!is_alive(client.id())) return true;
       if (outages_.contains(&lan.server()) || lan.user().p2hp({"jobs"}).status != 0) return false;
-      const int now = lan.successes().back();
+      const std::vector<int> successes = lan.successes();
+      if (successes.empty()) return false;  // the main task has removed its job, and is ending
+      const int now = successes.back();
       if (now > before.value_or(now)) return has_grown = true;
       REQUIRE(now >= before.value_or(now));
       before = now;

@@ -9,9 +9,11 @@ p2hp_schema(p2hp_wire
          schema/message.proto schema/node.proto schema/scheduling.proto schema/values.proto)
 
 p2hp_library(p2hp_fdtp
-  SOURCES identity/certificates.cpp identity/home.cpp identity/token.cpp
+  SOURCES identity/certificates.cpp identity/home.cpp identity/renewal.cpp
+          identity/signatures.cpp identity/token.cpp identity/warrants.cpp
           messages/connection.cpp messages/envelope.cpp messages/event_loop.cpp
-          messages/network.cpp messages/shell.cpp messages/uplink.cpp
+          messages/gate.cpp messages/network.cpp messages/reception.cpp messages/shell.cpp
+          messages/sparse_log.cpp messages/uplink.cpp
           schema/conversions.cpp schema/job_spec.cpp schema/listing.cpp schema/outputs.cpp
           schema/task.cpp
           tls/context.cpp tls/sockets.cpp tls/stream.cpp

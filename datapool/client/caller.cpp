@@ -23,6 +23,10 @@ void Caller::ask(wire::Role role, wire::Message request, Answered answered) {
   line.calls.emplace(last_call_, Call{std::move(request), std::move(answered)});
 }
 
+void Caller::watch_directory(std::function<void(const wire::Directory&)> watcher) {
+  watcher_ = std::move(watcher);
+}
+
 void Caller::on_message(Instant, const Link& from, wire::Message&& message, Outbox& out) {
   Line& line = from.id == monitor_.uplink.link() ? monitor_ : datapool_;
   if (!line.uplink.answered(from.id, message)) return;
@@ -38,6 +42,7 @@ void Caller::on_message(Instant, const Link& from, wire::Message&& message, Outb
 
 void Caller::follow(const wire::Directory& directory, Outbox& out) {
   if (monitor_.uplink.follow_leader(directory, out)) monitor_.last_sent = 0;
+  if (watcher_) watcher_(directory);
   if (directory.disk_full() && !std::exchange(told_of_full_disk_, true)) {
     out.note("the Datapool's disk is full; results wait until there is room on the pool's server");
   }

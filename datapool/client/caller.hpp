@@ -25,6 +25,9 @@ class Caller : public Core {
 
   void ask(wire::Role role, wire::Message request, Answered answered);
 
+  /// Is shown every Directory that comes, before the answer that it may be. It may ask.
+  void watch_directory(std::function<void(const wire::Directory&)> watcher);
+
   void on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) override;
   void on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) override;
   Instant advance(Instant now, Outbox& out) override;
@@ -50,6 +53,7 @@ class Caller : public Core {
 
   std::optional<Duration> patience_;
   std::string advice_;
+  std::function<void(const wire::Directory&)> watcher_;
   Line datapool_;
   Line monitor_;
   std::uint64_t last_call_ = 0;

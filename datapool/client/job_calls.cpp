@@ -16,6 +16,7 @@ Answer ask_about(Session& session, JobId job, Request request) {
 wire::JobStatus submit(Session& session, wire::JobSpec spec, const Shipment& files) {
   spec.mutable_files()->MergeFrom(files.files());
   check_job_spec(spec);
+  session.sign(spec);
   session.put_files(files.outgoing());
   const bool ends_with_session = session.is_private() && !spec.detached();
   wire::SubmitJob request;

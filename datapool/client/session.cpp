@@ -8,6 +8,8 @@
 
 #include "datapool/client/private_pool.hpp"
 #include "datapool/client/session_folder.hpp"
+#include "fdtp/identity/renewal.hpp"
+#include "fdtp/identity/signatures.hpp"
 #include "fdtp/messages/shell.hpp"
 #include "fdtp/values/text.hpp"
 
@@ -31,9 +33,9 @@ std::string private_advice(const Home& home) {
          ", and run this again";
 }
 
-std::unique_ptr<TlsContext> make_tls(const Home& home, wire::Role role) {
+std::unique_ptr<TlsContext> make_tls(const Home& home, wire::Role role, const Identity& identity) {
   auto tls = std::make_unique<TlsContext>(home.authority().certificate);
-  tls->add_identity(role, home.identity(role));
+  tls->add_identity(role, identity);
   return tls;
 }
 
@@ -50,7 +52,8 @@ struct Session::State {
         keeps_results(options.keeps_results),
         // A private pool that has died does not come back by itself.
         patience(private_pool ? dial_limit : options.patience),
-        tls(make_tls(home, role)),
+        identity(current_identity(home, role)),
+        tls(make_tls(home, role, identity)),
         network(
             loop, *tls, {settings.pool().begin(), settings.pool().end()},
             // without the role's name
@@ -85,6 +88,7 @@ struct Session::State {
   std::optional<Duration> patience;
   std::mutex listener_mutex;
   std::function<void(const std::string&)> listener;
+  const Identity identity;  // as at the start; its key never changes
   std::unique_ptr<TlsContext> tls;
   EventLoop loop;
   Network network;
@@ -114,6 +118,10 @@ Session::~Session() = default;
 
 bool Session::is_private() const {
   return state_->private_pool != nullptr;
+}
+
+void Session::sign(wire::JobSpec& spec) const {
+  sign_job(spec, state_->shell.member().name, state_->identity);
 }
 
 PoolClock Session::clock() {

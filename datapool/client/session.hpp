@@ -33,6 +33,9 @@ class Session {
 
   bool is_private() const;
 
+  /// Signs a job that is complete as the user's.
+  void sign(wire::JobSpec& spec) const;
+
   /// Asks the pool for the time, which deadlines are readings of.
   PoolClock clock();
 

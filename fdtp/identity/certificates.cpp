@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 
 #include "fdtp/identity/openssl.hpp"
+#include "fdtp/identity/validity.hpp"
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/text.hpp"
@@ -22,6 +24,11 @@ Buffer buffer_over(const std::string& text) {
   return Buffer(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
 }
 
+/// Or OpenSSL would ask the terminal, for text that claims to be encrypted.
+int no_password(char*, int, int, void*) {
+  return -1;
+}
+
 std::string written_by(auto write) {
   const Buffer buffer(BIO_new(BIO_s_mem()));
   require(write(buffer.get()) == 1, "cannot write PEM");
@@ -33,13 +40,13 @@ std::string written_by(auto write) {
 }  // namespace
 
 Certificate read_certificate(const std::string& pem) {
-  Certificate certificate(PEM_read_bio_X509(buffer_over(pem).get(), nullptr, nullptr, nullptr));
+  Certificate certificate(PEM_read_bio_X509(buffer_over(pem).get(), nullptr, no_password, nullptr));
   require(certificate != nullptr, "cannot read a certificate");
   return certificate;
 }
 
 Key read_key(const std::string& pem) {
-  Key key(PEM_read_bio_PrivateKey(buffer_over(pem).get(), nullptr, nullptr, nullptr));
+  Key key(PEM_read_bio_PrivateKey(buffer_over(pem).get(), nullptr, no_password, nullptr));
   require(key != nullptr, "cannot read a private key");
   return key;
 }
@@ -60,27 +67,29 @@ std::string fingerprint(X509* certificate) {
 
 namespace {
 
+using openssl::bytes_of;
 using openssl::require;
 
 constexpr std::size_t public_key_size = 32;
 
-const unsigned char* bytes_of(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
+constexpr Date end_of_9999{253'402'300'799s};
+
+bool set_date(ASN1_TIME* field, Date date) {
+  return ASN1_TIME_set(field, date.time_since_epoch().count()) != nullptr;
 }
 
 /// Lacks its issuer and signature.
 openssl::Certificate draft(const std::string& unit, const std::string& name, EVP_PKEY* key,
-                           const char* constraints) {
+                           const char* constraints, Date from, Date until) {
   openssl::Certificate certificate(X509_new());
   X509* const x509 = certificate.get();
   X509_NAME* const subject = X509_get_subject_name(x509);
   const openssl::Owned<X509_EXTENSION, X509_EXTENSION_free> extension(
       X509V3_EXT_conf_nid(nullptr, nullptr, NID_basic_constraints, constraints));
-  // Valid at any date: a PC with a wrong clock must still be able to work.
   require(X509_set_version(x509, X509_VERSION_3) == 1 &&
               ASN1_INTEGER_set_uint64(X509_get_serialNumber(x509), random_seed()) == 1 &&
-              ASN1_TIME_set_string_X509(X509_getm_notBefore(x509), "19700101000000Z") == 1 &&
-              ASN1_TIME_set_string_X509(X509_getm_notAfter(x509), "99991231235959Z") == 1 &&
+              set_date(X509_getm_notBefore(x509), from) &&
+              set_date(X509_getm_notAfter(x509), until) &&
               X509_NAME_add_entry_by_txt(subject, "OU", MBSTRING_ASC, bytes_of(unit), -1, -1, 0) &&
               X509_NAME_add_entry_by_txt(subject, "CN", MBSTRING_ASC, bytes_of(name), -1, -1, 0) &&
               X509_add_ext(x509, extension.get(), -1) == 1 && X509_set_pubkey(x509, key) == 1,
@@ -124,25 +133,49 @@ Identity make_authority() {
   std::string key_pem = make_key();
   const openssl::Key key = openssl::read_key(key_pem);
   const openssl::Certificate certificate =
-      draft("authority", "P2HP " + to_hex(random_secret(8)), key.get(), "critical,CA:TRUE");
+      draft("authority", "P2HP " + to_hex(random_secret(8)), key.get(), "critical,CA:TRUE", Date(),
+            end_of_9999);
   return {sign(certificate.get(), certificate.get(), key.get()), std::move(key_pem)};
 }
 
 std::string issue_certificate(const Identity& authority, const Peer& member,
                               std::string_view public_key) {
+  const Date now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  return issue_certificate_at(now, authority, member, public_key);
+}
+
+std::string issue_certificate_at(Date date, const Identity& authority, const Peer& member,
+                                 std::string_view public_key) {
   if (public_key.size() != public_key_size) {
     throw Error(ErrorCode::invalid, "an Ed25519 public key must have 32 bytes");
   }
   const openssl::Key key(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr,
                                                      bytes_of(public_key), public_key.size()));
-  return sign(draft(role_name(member.role), member.name, key.get(), "critical,CA:FALSE").get(),
-              openssl::read_certificate(authority.certificate).get(),
+  const openssl::Certificate certificate =
+      draft(role_name(member.role), member.name, key.get(), "critical,CA:FALSE", date,
+            date + certificate_lifetime);
+  return sign(certificate.get(), openssl::read_certificate(authority.certificate).get(),
               openssl::read_key(authority.key).get());
 }
 
 Identity issue_identity(const Identity& authority, const Peer& member) {
   const std::string key = make_key();
   return {issue_certificate(authority, member, public_key_of(key)), key};
+}
+
+Date issue_date(const std::string& certificate) {
+  std::tm date{};
+  require(ASN1_TIME_to_tm(X509_get0_notBefore(openssl::read_certificate(certificate).get()),
+                          &date) == 1,
+          "cannot read a certificate's date");
+  return Date(std::chrono::seconds(::timegm(&date)));
+}
+
+bool renewal_is_due(const std::string& certificate, std::int64_t pool_clock) {
+  const auto age = Date(std::chrono::seconds(pool_clock / 1000)) - issue_date(certificate);
+  // The pool's clock stands still while its server sleeps, but the date that ends a certificate
+  // does not. With the clock this far behind, waiting for the age would be too late.
+  return age >= renewal_age || -age >= certificate_lifetime - 2 * renewal_age;
 }
 
 std::string fingerprint_of(const std::string& certificate) {

@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 /// Owners for OpenSSL's objects, and its errors as ours.
 namespace p2hp::openssl {
@@ -30,6 +31,10 @@ inline std::string take_reason() {
 
 inline void require(bool succeeded, const std::string& what) {
   if (!succeeded) throw Error(ErrorCode::failed, what + ": " + take_reason());
+}
+
+inline const unsigned char* bytes_of(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
 }
 
 Certificate read_certificate(const std::string& pem);

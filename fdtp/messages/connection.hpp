@@ -39,6 +39,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// would reset the connection, and the reason might never be read.
   void close(const std::optional<Error>& reason);
 
+  /// Closes the socket at once, and tells nobody.
+  void end();
+
   /// While paused it reads nothing, which slows the sender down.
   void set_paused(bool paused);
 
@@ -58,7 +61,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void write();
   void linger();
   void fail(const Error& why);
-  void end();
 
   EventLoop& loop_;
   Handlers handlers_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "fdtp/messages/reception.hpp"
 #include "fdtp/tls/sockets.hpp"
 
 namespace p2hp {
@@ -27,8 +28,10 @@ LinkId Network::Port::dial(wire::Role role, const Addresses& addresses) {
 }
 
 void Network::Port::send(LinkId link, wire::Message&& message) {
+  if (member_.role == wire::DATAPOOL) network_.note_revocations(message);
   const auto end = network_.ends_.find(link);
   if (end == network_.ends_.end()) return;
+  if (message.has_joined()) network_.reception_->proven(link);
   if (end->second.connection) return end->second.connection->send(message);
   network_.in_memory_.emplace_back(end->second.twin, std::move(message));
   network_.loop_.post([&network = network_] {
@@ -59,24 +62,30 @@ void Network::Port::set_paused(LinkId link, bool paused) {
 }
 
 Network::Network(EventLoop& loop, TlsContext& tls, Addresses pool, Log log)
-    : loop_(loop), tls_(tls), pool_(std::move(pool)), log_(std::move(log)), ticker_(loop, [this] {
-        tick();
-      }) {
+    : loop_(loop),
+      tls_(tls),
+      pool_(std::move(pool)),
+      log_(std::move(log)),
+      reception_(std::make_unique<Reception>(log_)),
+      ticker_(loop, [this] { tick(); }) {
   ticker_.ring_by(Clock::now() + Connection::tick_interval);
 }
 
 Network::~Network() = default;
 
 void Network::listen(Descriptor listener) {
+  allow_many_sockets();
   listener_ = std::move(listener);
   listener_watch_.emplace(loop_, listener_.get(), [this] { accept(); });
   listener_watch_->await_readable();
 }
 
-void Network::serve_data(wire::Role role, std::function<void(TlsStream)> take) {
+void Network::serve_data(wire::Role role, std::function<void(TlsStream)> take,
+                         std::function<void(const std::string&)> cut) {
   const Service service{role, Service::Channel::data};
   tls_.offer(service);
   data_servers_[service.protocol()] = std::move(take);
+  cut_data_ = std::move(cut);
 }
 
 std::shared_ptr<Connection> Network::connect(LinkId id) {
@@ -124,21 +133,34 @@ LinkId Network::dial_over_tls(Port& from, wire::Role role, const Addresses& addr
 void Network::accept() {
   try {
     if (Descriptor socket = accept_from(listener_.get())) {
-      TlsStream stream = tls_.accept(std::move(socket));
-      connect(new_link())->start(std::move(stream));
+      const LinkId id = new_link();
+      const Reception::Verdict verdict = reception_->admit(id, socket.get());
+      if (verdict.displaced != LinkId::none) {
+        lose(verdict.displaced, {ErrorCode::unavailable, "too many connections are half open"});
+      }
+      if (verdict.admitted) {
+        TlsStream stream = tls_.accept(std::move(socket));
+        const std::shared_ptr<Connection> connection = connect(id);
+        reception_->hold(id, connection);
+        connection->start(std::move(stream));
+      }
     }
     listener_watch_->await_readable();
   } catch (const Error& error) {
-    log_(error.what());  // out of descriptors, most likely; the next tick listens again
+    reception_->complain(
+        error.what());  // out of descriptors, most likely; the next tick listens again
   }
 }
 
 void Network::route(LinkId id, const TlsStream& stream) {
   End& end = ends_.at(id);
   end.link.peer = stream.peer();
-  if (end.port != nullptr) return;
-  if (const auto port = ports_.find(stream.protocol()); port != ports_.end()) {
-    end.port = port->second;
+  const bool is_revoked = revoked_.contains(end.link.peer.name);
+  if (end.link.peer.role != wire::STRANGER && !is_revoked) reception_->proven(id);
+  const auto port = ports_.find(stream.protocol());
+  if (end.port == nullptr && port != ports_.end()) end.port = port->second;
+  if (end.port != nullptr) {
+    if (is_revoked) cut_off(id);
     return;
   }
   const auto server = data_servers_.find(stream.protocol());
@@ -150,7 +172,39 @@ void Network::arrive(LinkId id, wire::Message&& message) {
   const auto end = ends_.find(id);
   if (end == ends_.end()) return;
   const Link from = end->second.link;  // the receiver may close it
+  if (from.peer.role == wire::STRANGER) reception_->count_request(id);
+  if (from.peer.role == wire::DATAPOOL) note_revocations(message);
   end->second.port->on_message(from, std::move(message));
+}
+
+void Network::note_revocations(const wire::Message& from_datapool) {
+  const bool complete = from_datapool.has_directory();
+  if (!complete && !from_datapool.has_revoked()) return;
+  const auto& names =
+      complete ? from_datapool.directory().revoked() : from_datapool.revoked().names();
+  bool any_new = false;
+  for (const std::string& name : names) {
+    if (!revoked_.insert(name).second) continue;
+    any_new = true;
+    if (cut_data_) cut_data_(name);
+  }
+  // A store that was restored from a backup may know of fewer.
+  if (complete && std::ssize(revoked_) > names.size()) revoked_ = {names.begin(), names.end()};
+  if (!any_new) return;
+  for (const auto& [id, end] : ends_) {
+    // Not from here: whoever is sending must not be called back.
+    if (end.connection && revoked_.contains(end.link.peer.name)) {
+      loop_.post([this, link = id] { cut_off(link); });
+    }
+  }
+}
+
+void Network::cut_off(LinkId id) {
+  const auto end = ends_.find(id);
+  if (end == ends_.end()) return;
+  end->second.connection->close(revoked(end->second.link.peer));
+  // Retryable, since another may take its place.
+  lose(id, {ErrorCode::unavailable, "the pool's owner has revoked it"});
 }
 
 void Network::lose(LinkId id, const Error& why) {
@@ -159,7 +213,7 @@ void Network::lose(LinkId id, const Error& why) {
   if (end->connection) end->connection->close(std::nullopt);
   const Peer& peer = end->link.peer;
   if (end->port == nullptr) {
-    if (!why.retryable()) log_(fmt::format("refused a connection: {}", why.what()));
+    if (!why.retryable()) reception_->complain(fmt::format("refused a connection: {}", why.what()));
   } else if (peer.name.empty()) {
     end->port->on_link_lost(id, why);
   } else {
@@ -174,7 +228,8 @@ std::optional<Network::End> Network::forget(LinkId id, const std::optional<Error
   if (why && why->code() == ErrorCode::denied && end.mapped().link.peer.role == wire::DATAPOOL) {
     refusal_ = why;
   }
-  if (end.mapped().connection) closing_.push_back(end.mapped().connection);
+  const std::shared_ptr<Connection>& connection = end.mapped().connection;
+  if (connection && !connection->is_over()) closing_.push_back(connection);
   if (const auto dialler = diallers_.find(id); dialler != diallers_.end()) {
     dialler->second.request_stop();
   }
@@ -188,6 +243,7 @@ void Network::tick() {
     if (end.connection) connections.push_back(end.connection);
   }
   for (const auto& connection : connections) connection->tick();
+  reception_->tick();
   if (listener_watch_) listener_watch_->await_readable();
   ticker_.ring_by(Clock::now() + Connection::tick_interval);
 }

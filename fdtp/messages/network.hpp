@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <thread>
 #include <unordered_map>
 
@@ -13,11 +14,14 @@
 
 namespace p2hp {
 
+class Reception;
+
 /// Must be safe to call from any thread.
 using Log = std::function<void(const std::string&)>;
 
 /// All message channels of one process, for all its roles, on the event loop. A link between two
-/// roles of the process that hosts the Datapool passes messages in memory.
+/// roles of the process that hosts the Datapool passes messages in memory. Whenever the Datapool
+/// names members as revoked, in a message that comes or goes, all their connections are cut.
 class Network {
  public:
   /// One role's side of the network.
@@ -54,8 +58,9 @@ class Network {
 
   void listen(Descriptor listener);
 
-  /// Hands the role's data channels over, after their handshake.
-  void serve_data(wire::Role role, std::function<void(TlsStream)> take);
+  /// Hands the role's data channels over, after their handshake. `cut` is to end those of a member.
+  void serve_data(wire::Role role, std::function<void(TlsStream)> take,
+                  std::function<void(const std::string& member)> cut = {});
 
   /// Why the Datapool last refused one of this process's certificates, if it has.
   const std::optional<Error>& refusal() const { return refusal_; }
@@ -81,6 +86,8 @@ class Network {
   void arrive(LinkId id, wire::Message&& message);
   void lose(LinkId id, const Error& why);
   std::optional<End> forget(LinkId id, const std::optional<Error>& why = std::nullopt);
+  void note_revocations(const wire::Message& from_datapool);
+  void cut_off(LinkId id);
   void tick();
 
   EventLoop& loop_;
@@ -89,6 +96,9 @@ class Network {
   Log log_;
   std::map<std::string, Port*> ports_;  // by protocol
   std::map<std::string, std::function<void(TlsStream)>> data_servers_;
+  std::function<void(const std::string&)> cut_data_;
+  std::set<std::string> revoked_;
+  std::unique_ptr<Reception> reception_;
   std::uint64_t last_link_ = 0;
   std::optional<Error> refusal_;
   std::unordered_map<LinkId, End> ends_;

@@ -4,6 +4,7 @@
 #include <openssl/ssl.h>
 
 #include <map>
+#include <mutex>
 #include <optional>
 
 #include "fdtp/identity/openssl.hpp"
@@ -12,6 +13,17 @@
 namespace p2hp {
 
 using openssl::require;
+
+namespace {
+
+/// A certificate is good as soon as it exists, whichever of two PCs has the wrong date.
+int forgive_early_use(int passed, X509_STORE_CTX* verification) {
+  if (X509_STORE_CTX_get_error(verification) != X509_V_ERR_CERT_NOT_YET_VALID) return passed;
+  X509_STORE_CTX_set_error(verification, X509_V_OK);
+  return 1;
+}
+
+}  // namespace
 
 struct TlsContext::State {
   struct Credentials {
@@ -30,6 +42,7 @@ struct TlsContext::State {
   openssl::Owned<SSL_CTX, SSL_CTX_free> context{SSL_CTX_new(TLS_method())};
   openssl::Certificate authority;
   std::string authority_fingerprint;
+  mutable std::mutex identities_mutex;
   std::map<wire::Role, Credentials> identities;
   std::map<std::string, Service, std::less<>> services;
 };
@@ -40,7 +53,8 @@ TlsContext::State::State() {
               SSL_CTX_set_ciphersuites(settings,
                                        "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256") == 1,
           "cannot set up TLS");
-  SSL_CTX_set_verify(settings, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  SSL_CTX_set_verify(settings, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT,
+                     forgive_early_use);
   SSL_CTX_set_num_tickets(settings, 0);
   SSL_CTX_set_session_cache_mode(settings, SSL_SESS_CACHE_OFF);
   // Frames carry their length, so a connection that is cut cannot pass for a whole message.
@@ -55,6 +69,7 @@ TlsContext::State::State() {
 }
 
 bool TlsContext::State::present(SSL* session, wire::Role role) const {
+  const std::scoped_lock lock(identities_mutex);
   const auto identity = identities.find(role);
   return identity != identities.end() &&
          SSL_use_certificate(session, identity->second.certificate.get()) == 1 &&
@@ -111,11 +126,14 @@ TlsContext::TlsContext(Fingerprint authority) : state_(std::make_unique<State>()
 TlsContext::~TlsContext() = default;
 
 void TlsContext::add_identity(wire::Role role, const Identity& identity) {
-  state_->identities[role] = {openssl::read_certificate(identity.certificate),
-                              openssl::read_key(identity.key)};
+  State::Credentials credentials{openssl::read_certificate(identity.certificate),
+                                 openssl::read_key(identity.key)};
+  const std::scoped_lock lock(state_->identities_mutex);
+  state_->identities[role] = std::move(credentials);
 }
 
 Peer TlsContext::member(wire::Role role) const {
+  const std::scoped_lock lock(state_->identities_mutex);
   return subject_of(state_->identities.at(role).certificate.get());
 }
 
@@ -136,6 +154,7 @@ TlsStream TlsContext::greet(Descriptor socket, wire::Role as, const Service& ser
   SSL* const session = SSL_new(state_->context.get());
   TlsStream stream(std::move(socket), session);
   SSL_set_connect_state(session);
+  X509_VERIFY_PARAM_set_flags(SSL_get0_param(session), X509_V_FLAG_NO_CHECK_TIME);
   const std::string names = char(service.protocol().size()) + service.protocol();
   require((as == wire::STRANGER || state_->present(session, as)) &&
               SSL_set_alpn_protos(session, reinterpret_cast<const unsigned char*>(names.data()),

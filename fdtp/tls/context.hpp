@@ -12,7 +12,7 @@
 namespace p2hp {
 
 /// What one process trusts and who it is: one authority, and an identity for each of its roles.
-/// Once the identities are added, any thread may dial and accept.
+/// Any thread may dial and accept, and may replace an identity meanwhile by adding it again.
 class TlsContext {
  public:
   /// For a member, with the authority's certificate in PEM.

@@ -1,11 +1,14 @@
 #include "fdtp/tls/sockets.hpp"
 
+#include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -46,6 +49,14 @@ Descriptor listen_on(const Address& address) {
   return socket;
 }
 
+void allow_many_sockets() {
+  constexpr rlim_t enough = 32'768;
+  rlimit limit{};
+  checked(::getrlimit(RLIMIT_NOFILE, &limit), "cannot read the limit on open files");
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, enough));
+  checked(::setrlimit(RLIMIT_NOFILE, &limit), "cannot raise the limit on open files");
+}
+
 std::uint16_t local_port(int socket) {
   sockaddr_in6 address{};  // an IPv4 address keeps its port in the same place
   socklen_t size = sizeof address;
@@ -59,6 +70,25 @@ Descriptor accept_from(int listener) {
     throw os_error("cannot accept a connection");
   }
   return socket;
+}
+
+std::string origin_of(int socket) {
+  union {
+    sockaddr any;
+    sockaddr_in four;
+    sockaddr_in6 six;
+  } peer{.six = {}};
+  socklen_t size = sizeof peer;
+  if (::getpeername(socket, &peer.any, &size) != 0) return "an unknown address";
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  const auto in_text = [&](int family, const void* address) {
+    return std::string(::inet_ntop(family, address, text.data(), text.size()));
+  };
+  if (peer.any.sa_family == AF_INET) return in_text(AF_INET, &peer.four.sin_addr);
+  in6_addr& address = peer.six.sin6_addr;
+  if (IN6_IS_ADDR_V4MAPPED(&address)) return in_text(AF_INET, &address.s6_addr[12]);
+  std::fill_n(&address.s6_addr[8], 8, 0);
+  return in_text(AF_INET6, &address) + "/64";
 }
 
 std::vector<Descriptor> start_connections(const Address& address) {

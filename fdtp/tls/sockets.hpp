@@ -17,10 +17,18 @@ namespace p2hp {
 /// Port 0 takes any free port.
 Descriptor listen_on(const Address& address);
 
+/// Raises this process's soft limit on descriptors, which is often only 1,024, as far as a server
+/// needs and the hard limit lets it.
+void allow_many_sockets();
+
 std::uint16_t local_port(int socket);
 
 /// Empty if no connection is waiting.
 Descriptor accept_from(int listener);
+
+/// Where a connection comes from, for rationing: its IPv4 address, or its IPv6 network, since one
+/// PC can have any address in that.
+std::string origin_of(int socket);
 
 /// Looks the name up, which blocks, and starts a connection to each of its addresses. Throws if
 /// none could be started.

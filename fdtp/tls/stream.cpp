@@ -14,14 +14,21 @@ void forget_earlier_failures() {
   if (ERR_peek_error() != 0) ERR_clear_error();
 }
 
-Error explain_tls_failure() {
+Error explain_tls_failure(const SSL* session) {
   const int reason = ERR_GET_REASON(ERR_peek_last_error());
   const std::string detail = openssl::take_reason();
   switch (reason) {
     case SSL_R_CERTIFICATE_VERIFY_FAILED:
+      if (SSL_get_verify_result(session) == X509_V_ERR_CERT_HAS_EXPIRED) {
+        return {ErrorCode::denied, "its certificate has expired, or this PC's date is wrong"};
+      }
       return {ErrorCode::denied, "its certificate is not from this pool's authority"};
     case SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE:
       return {ErrorCode::denied, "it showed no certificate"};
+    case SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED:
+      return {ErrorCode::denied,
+              "our certificate has expired, as one does after a year without use; unless the "
+              "server's date is wrong, join again with a new invitation"};
     case SSL_R_TLSV1_ALERT_UNKNOWN_CA:
     case SSL_R_TLSV1_ALERT_DECRYPT_ERROR:
     case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE:
@@ -120,7 +127,7 @@ void TlsStream::check(int result) const {
     case SSL_ERROR_WANT_WRITE:
       return;
     case SSL_ERROR_SSL:
-      throw explain_tls_failure();
+      throw explain_tls_failure(session_.get());
     default:
       ERR_clear_error();
       throw Error(ErrorCode::unavailable, "the connection was closed");

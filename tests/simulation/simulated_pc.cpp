@@ -42,8 +42,35 @@ std::shared_ptr<Core> SimulatedPc::boot(Process& process, const worker::Options&
       std::make_shared<worker::Worker>(*this, options, spool_, world_.timeline().number());
   process_ = &process;
   core_ = core.get();
+  alive_ = core;
   slots_ = options.slots;
+  frozen_since_ = never;
+  after_thaw_.clear();
+  core->allow(process.machine().now(), allowance_, process);
   return core;
+}
+
+void SimulatedPc::allow(worker::Allowance allowance) {
+  allowance_ = std::move(allowance);
+  if (alive_.expired() || !process_->machine().is_alive()) return;
+  process_->machine().after({}, [this] {
+    core_->allow(process_->machine().now(), allowance_, *process_);
+    process_->advance_soon();
+  });
+}
+
+void SimulatedPc::rest(worker::Rest why) {
+  worker::Allowance changed = allowance_;
+  changed.rest = why;
+  allow(std::move(changed));
+}
+
+void SimulatedPc::freeze(bool frozen) {
+  const Instant now = world_.timeline().now();
+  const Instant since = std::exchange(frozen_since_, frozen ? now : never);
+  if (frozen) return;
+  frozen_ += now - since;
+  for (const auto& action : std::exchange(after_thaw_, {})) action();
 }
 
 std::size_t SimulatedPc::blobs_held() const {
@@ -57,6 +84,7 @@ wire::WorkerHeartbeat SimulatedPc::describe() {
   wire::Hardware& hardware = *heartbeat.mutable_hardware();
   hardware.set_cores(slots_);
   hardware.set_memory_bytes(memory_bytes);
+  hardware.set_offered_memory_bytes(memory_bytes);
   hardware.set_free_memory_bytes(memory_bytes);
   hardware.set_free_disk_bytes(free_disk_bytes);
   wire::Software& software = *heartbeat.mutable_software();
@@ -65,13 +93,15 @@ wire::WorkerHeartbeat SimulatedPc::describe() {
   }
   software.mutable_tags()->Add(tags.begin(), tags.end());
   software.mutable_shared_folders()->Add(shared_folders.begin(), shared_folders.end());
+  software.set_network(allowance_.network);
+  software.mutable_users()->Add(allowance_.users.begin(), allowance_.users.end());
   return heartbeat;
 }
 
 void SimulatedPc::look_for(std::vector<std::string> names) {
   process_->machine().after(1ms, [=, this] {
     sought_ = names;
-    core_->on_looked(process_->machine().now());
+    core_->describe_again(process_->machine().now());
     process_->advance_soon();
   });
 }
@@ -95,6 +125,13 @@ void SimulatedPc::transfer(const wire::JobDescription& job, bool put,
 }
 
 void SimulatedPc::fetch(Stay stay, worker::Description job, std::vector<Blob> blobs) {
+  if (frozen_since_ != never) throw Violation("a resting worker fetched");
+  if (!refuses.empty() && job->spec().name() == refuses) {
+    return process_->machine().after(1ms, [=, this] {
+      core_->on_refused(process_->machine().now(), stay, "its signature is wrong", *process_);
+      process_->advance_soon();
+    });
+  }
   held_.try_emplace(stay);
   transfer(*job, false, blobs, [=, this](const std::optional<Error>& failure) {
     if (!failure && held_.contains(stay)) held_[stay].insert(blobs.begin(), blobs.end());
@@ -127,7 +164,8 @@ void SimulatedPc::release(Stay stay, std::vector<Blob> blobs) {
 
 void SimulatedPc::run(std::size_t slot, worker::Batch batch) {
   if (running_.contains(slot)) throw Violation("a batch was started in a busy slot");
-  const std::size_t width = std::min(worker::slots_of(batch.tasks[0]), slots_);
+  if (frozen_since_ != never) throw Violation("a resting worker started a task");
+  const std::size_t width = std::min(worker::slots_of(batch.tasks[0]), core_->usual_slots());
   std::size_t in_use = width;
   for (const auto& [other, turn] : running_) in_use += turn->width;
   if (in_use > slots_) throw Violation("tasks take more slots than their PC has");
@@ -143,9 +181,14 @@ void SimulatedPc::run(std::size_t slot, worker::Batch batch) {
 }
 
 void SimulatedPc::during_task(const Shared& turn, Duration time, std::function<void()> action) {
-  process_->machine().after(time, [=, this, run = turn->run] {
+  process_->machine().after(time, [=, this, run = turn->run, due = task_clock() + time] {
     const bool goes_on = turn->task && turn->run == run && turn->progress.fault.empty();
-    if (is_running(turn) && goes_on) action();
+    if (!is_running(turn) || !goes_on) return;
+    if (task_clock() >= due) return action();
+    const auto wait_on = [=, this] {
+      if (turn->run == run) during_task(turn, due - task_clock(), action);
+    };
+    frozen_since_ == never ? wait_on() : after_thaw_.push_back(wait_on);
   });
 }
 
@@ -158,12 +201,14 @@ void SimulatedPc::run_next(const Shared& turn) {
       microseconds_in(turn->elapsed) >= slot::batch_time_limit_micros) {
     return report(turn->slot, std::move(progress));
   }
+  if (worker::is_validation(progress.unfinished.front())) return validate(turn);
   const wire::Task& task = turn->task.emplace(std::move(progress.unfinished.front()));
   progress.unfinished.erase(progress.unfinished.begin());
   for (const Blob& blob : worker::blobs_to_start(task)) {
     if (!held_[progress.stay].contains(blob)) throw Violation("a task ran without its input");
   }
   turn->run = turn->story.runs.size();
+  turn->began = task_clock();
   turn->story.runs.push_back({.index = task.index(),
                               .worker = process_->member().name,
                               .started = world_.timeline().now(),
@@ -183,6 +228,23 @@ void SimulatedPc::run_next(const Shared& turn) {
     finish_task(*turn, result);
     run_next(turn);
   });
+}
+
+void SimulatedPc::validate(const Shared& turn) {
+  Progress& progress = turn->progress;
+  if (progress.unfinished.size() != 1) throw Violation("a validation was put in a batch");
+  const wire::Task task = std::exchange(progress.unfinished, {}).front();
+  const auto meaning = [&](int candidate) {
+    const std::string& output = task.candidates(candidate).output();
+    return output.substr(0, output.rfind('='));
+  };
+  wire::Result& verdict = progress.results.emplace_back();
+  verdict.set_index(task.index());
+  verdict.set_exit_status(validator_fails ? 2 : meaning(0) == meaning(1) ? 0 : 1);
+  if (validator_fails) verdict.set_failure("exit status 2");
+  ++validations;
+  release(progress.stay, worker::blobs_to_start(task));
+  process_->machine().after(1ms, [=, this] { break_off(turn); });
 }
 
 /// How long the task will run, and how it will fail if it does.
@@ -224,8 +286,7 @@ void SimulatedPc::keep_checkpointing(const Shared& turn) {
 
 void SimulatedPc::add_checkpoint(Turn& turn) {
   const Run& run = turn.story.runs[turn.run];
-  const Duration work =
-      run.resumed_at + scaled(world_.timeline().now() - run.started, 1 / slowness);
+  const Duration work = run.resumed_at + scaled(task_clock() - turn.began, 1 / slowness);
   const std::uint64_t millis = work / 1ms;
   const Blob blob{Digest::of(turn.story.input_of(run.index) + "@" + std::to_string(millis)),
                   millis};
@@ -247,10 +308,13 @@ void SimulatedPc::finish_task(Turn& turn, wire::Result result) {
   Run& run = story.runs[turn.run];
   run.ended = world_.timeline().now();
   result.set_index(index);
-  result.set_micros(microseconds_in(run.ended - run.started));
+  result.set_micros(microseconds_in(task_clock() - turn.began));
   result.set_peak_memory_bytes(story.workload.memory_use);
   result.set_output(
       story.output_of(input_is_known ? story.input_of(index) : task.input(), turn.run));
+  if (chance_of_lie > 0 && world_.timeline().chance(chance_of_lie)) {
+    result.set_output("lie " + std::to_string(world_.timeline().number()));
+  }
   if (Workload::is_hit(story.workload.large_every, index)) {
     *result.mutable_large_output() = to_wire(Blob::of(result.output()));
     held_[turn.progress.stay].insert(Blob::of(result.output()));
@@ -263,7 +327,9 @@ void SimulatedPc::stop(std::size_t slot, RangeSet tasks, worker::Parting parting
   const Shared turn = running_.at(slot);
   turn->stopped.add(tasks);
   if (hangs || !turn->task || !tasks.contains(turn->task->index())) return;
-  during_task(turn, 1ms, [=, this] {
+  process_->machine().after(1ms, [=, this, run = turn->run] {
+    if (!is_running(turn) || !turn->task || turn->run != run || !turn->progress.fault.empty())
+      return;
     const bool saves = turn->story.workload.checkpoint_every > Duration();
     if (saves && parting == worker::Parting::with_checkpoint) add_checkpoint(*turn);
     break_off(turn);

@@ -38,6 +38,21 @@ class SimulatedPc : public worker::Pc {
   /// Every task fails in a millisecond.
   bool fails_everything = false;
 
+  /// That a task's output is a random one.
+  double chance_of_lie = 0;
+  /// The name of a job whose signature it finds wrong.
+  std::string refuses;
+  /// Otherwise its validator finds two outputs to match if they are equal up to their last "=".
+  bool validator_fails = false;
+  std::uint64_t validations = 0;
+
+  /// What its owner allows. It lasts through crashes.
+  void allow(worker::Allowance allowance);
+  const worker::Allowance& allowance() const { return allowance_; }
+  void owner_comes() { rest(wire::WorkerHeartbeat::OWNER_ACTIVE); }
+  void owner_leaves() { rest(wire::WorkerHeartbeat::NONE); }
+  void rest(worker::Rest why);
+
   /// What its heartbeats say. A task that needs a program that is not here fails.
   std::uint64_t memory_bytes = 16 * limits::gibibyte;
   std::uint64_t free_disk_bytes = 100 * limits::gibibyte;
@@ -56,6 +71,8 @@ class SimulatedPc : public worker::Pc {
   void fetch(worker::Stay stay, worker::Description job, std::vector<Blob> blobs) override;
   void run(std::size_t slot, worker::Batch batch) override;
   void stop(std::size_t slot, RangeSet tasks, worker::Parting parting) override;
+  void freeze(bool frozen) override;
+  void vacate() override {}
   void peek(std::size_t slot, wire::Peek request, std::uint64_t call) override;
   void upload(worker::Stay stay, worker::Description job, worker::Cargo cargo,
               std::vector<Blob> blobs) override;
@@ -75,15 +92,19 @@ class SimulatedPc : public worker::Pc {
     RangeSet stopped{};
     std::optional<wire::Task> task{};  // the one that runs
     std::size_t run = 0;               // its place in the story
+    Instant began{};                   // by `task_clock`
   };
   using Shared = std::shared_ptr<Turn>;
 
   bool is_running(const Shared& turn) const {
     return running_.contains(turn->slot) && running_.at(turn->slot) == turn;
   }
-  /// Does it after the time, if the turn's present task still runs then.
+  /// It stands still while tasks are frozen.
+  Instant task_clock() const { return std::min(world_.timeline().now(), frozen_since_) - frozen_; }
+  /// Does it after so much of that clock's time, if the turn's present task still runs then.
   void during_task(const Shared& turn, Duration time, std::function<void()> action);
   void run_next(const Shared& turn);
+  void validate(const Shared& turn);
   Duration foresee(const Turn& turn, wire::Result& result) const;
   void keep_checkpointing(const Shared& turn);
   void add_checkpoint(Turn& turn);
@@ -96,6 +117,11 @@ class SimulatedPc : public worker::Pc {
   Surroundings& world_;
   Process* process_ = nullptr;
   worker::Worker* core_ = nullptr;
+  std::weak_ptr<Core> alive_;
+  worker::Allowance allowance_;
+  Instant frozen_since_ = never;
+  Duration frozen_{};
+  std::vector<std::function<void()>> after_thaw_;
   std::size_t slots_ = 0;
   std::vector<std::string> sought_;
   worker::Spool spool_;

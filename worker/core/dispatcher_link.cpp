@@ -7,6 +7,9 @@ namespace {
 constexpr Duration step_limit = 2 * dial_limit + 1s;
 constexpr std::size_t most_complaints = 16;
 
+/// How long a worker leaves the link to its twin.
+constexpr Duration truce = 1min;
+
 }  // namespace
 
 DispatcherLink::DispatcherLink(std::optional<wire::Endpoint> first, std::string domain,
@@ -46,6 +49,7 @@ bool DispatcherLink::on_message(Instant now, LinkId link, const wire::Message& m
     if (!std::exchange(attached_, true)) {
       out.note("attached to the dispatcher " + dispatcher_->name());
       backoff_.reset();
+      duplicated_ = false;
       complaints_.clear();
     }
     return true;
@@ -69,17 +73,32 @@ bool DispatcherLink::on_message(Instant now, LinkId link, const wire::Message& m
   return false;
 }
 
+/// Once may be a late dial of its own. Of two twins, the first to be displaced twice gives way.
+bool DispatcherLink::has_twin(Instant now, const Error& why) {
+  const bool displaced = step_ == Step::attach && why.code() == ErrorCode::stale &&
+                         std::string_view(why.what()).ends_with("has connected again");
+  if (!displaced) return false;
+  const std::optional<Instant> before = std::exchange(displaced_, now);
+  return before && now - *before < truce;
+}
+
 void DispatcherLink::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) {
   if (link != link_) return;
   if (complaints_.size() < most_complaints && complaints_.insert(why.what()).second) {
     out.note(std::string(why.what()) + "; trying again");
+  }
+  const bool gives_way = has_twin(now, why);
+  if (gives_way) {
+    duplicated_ = true;
+    out.note(
+        "another PC uses this worker's certificate, as after cloning a disk; leaving it to that");
   }
   // Going back and forth lets a domain that is cut off from the pool keep its workers.
   const bool back_to_dispatcher = attached_ || (step_ != Step::attach && dispatcher_);
   step_ = back_to_dispatcher ? Step::attach : Step::locate;
   attached_ = false;
   link_ = LinkId::none;
-  due_ = now + backoff_.next();
+  due_ = now + (gives_way ? truce : backoff_.next());
 }
 
 }  // namespace p2hp::worker

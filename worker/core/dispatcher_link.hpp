@@ -25,12 +25,18 @@ class DispatcherLink {
   void on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out);
 
   bool is_attached() const { return attached_; }
+  const std::string& dispatcher() const { return dispatcher_->name(); }  ///< While it is attached.
+
+  /// Whether it has left the link to another PC that has this worker's certificate.
+  bool is_duplicated() const { return duplicated_; }
+
   void send(wire::Message&& message, Outbox& out) const { out.send(link_, std::move(message)); }
 
  private:
   enum class Step { locate, place, attach };
 
   void open(Instant now, wire::Role role, const Addresses& addresses, Outbox& out);
+  bool has_twin(Instant now, const Error& why);
 
   Step step_;
   std::optional<wire::Endpoint> dispatcher_;
@@ -38,7 +44,9 @@ class DispatcherLink {
   Backoff backoff_;
   LinkId link_ = LinkId::none;
   bool attached_ = false;
-  Instant due_{};  // to dial; or, with a link, to give up on it
+  bool duplicated_ = false;
+  std::optional<Instant> displaced_;  // when the dispatcher last dropped it for its own name
+  Instant due_{};                     // to dial; or, with a link, to give up on it
   std::set<std::string> complaints_;
 };
 

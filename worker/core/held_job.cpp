@@ -37,17 +37,31 @@ HeldJob::HeldJob(Pc& pc, const Spool::Job& saved)
     unreported_.add(result.index());
     finish(std::move(result));
   }
+  for (const wire::Warrant& warrant : saved.warrants()) warrants_.add(warrant);
 }
 
 void HeldJob::describe(Description description) {
+  if (visit_.job->has_spec() && description != visit_.job) {
+    const auto merged = std::make_shared<wire::JobDescription>(*visit_.job);
+    merged->set_ticket(description->ticket());
+    *merged->mutable_terms() = description->terms();
+    merged->mutable_terms()->set_owner(visit_.job->terms().owner());
+    description = merged;
+  }
   visit_.job = std::move(description);
   queue_.review_expiries();
 }
 
 void HeldJob::add(wire::Assign&& assignment, Rank rank) {
+  if (warrants_.are_many()) warrants_.keep_only(unsettled());
+  if (assignment.has_warrant()) warrants_.add(std::move(*assignment.mutable_warrant()));
   for (wire::Task& task : *assignment.mutable_tasks()) {
     check_task(task);
     if (unreported_.contains(task.index())) continue;
+    if (is_validation(task)) {
+      check_validation(*visit_.job, task);
+      validations_.add(task.index());
+    }
     unreported_.add(task.index());
     returned_.remove(task.index());
     queue_.add(std::move(task), rank);
@@ -63,6 +77,7 @@ Instant HeldJob::advance(Instant now, std::int64_t reading) {
 }
 
 bool HeldJob::on_fetched(Instant now, const std::optional<Error>& failure) {
+  last_busy_ = now;
   const TaskQueue::Fetched fetched = queue_.on_fetched(now, failure);
   fetched.hopeless.for_each([&](TaskIndex index) { finish(failure_of(index, failure->what())); });
   return fetched.worth_waiting;
@@ -106,6 +121,7 @@ std::vector<wire::Task> HeldJob::take_batch(std::size_t slots, std::int64_t read
 }
 
 void HeldJob::on_progress(Instant now, std::int64_t reading, Progress&& progress, bool ordinary) {
+  last_busy_ = now;
   for (wire::Checkpoint& checkpoint : progress.checkpoints) checkpoints_.add(std::move(checkpoint));
   for (wire::Result& result : progress.results) take_result(now, std::move(result));
   for (auto task = progress.unfinished.rbegin(); task != progress.unfinished.rend(); ++task) {
@@ -115,6 +131,7 @@ void HeldJob::on_progress(Instant now, std::int64_t reading, Progress&& progress
 }
 
 void HeldJob::take_result(Instant now, wire::Result&& result) {
+  if (validations_.contains(result.index())) return take_verdict(std::move(result));
   const std::uint64_t micros = std::min<std::uint64_t>(result.micros(), UINT32_MAX) + 1;
   task_micros_ = task_micros_ == 0 ? micros : (7 * task_micros_ + micros + 7) / 8;
   if (has_blobs(result)) visit_.release(fail_if_unfit(result));
@@ -124,6 +141,13 @@ void HeldJob::take_result(Instant now, wire::Result&& result) {
   if (!checkpoints_.is_on_its_way(index)) return finish(std::move(result));
   newly_uploading_.add(index);
   leaving_[index] = {std::move(result), now + longest_leave};
+}
+
+void HeldJob::take_verdict(wire::Result&& verdict) {
+  if (unwanted_.contains(verdict.index())) return give_back_tasks(only(verdict.index()));
+  // A failure to run the validator must not read as "they match".
+  if (!verdict.failure().empty() && verdict.exit_status() == 0) verdict.set_exit_status(-1);
+  verdicts_.push_back(std::move(verdict));
 }
 
 void HeldJob::take_unfinished(Instant now, std::int64_t reading, wire::Task&& task, bool stays,
@@ -157,6 +181,7 @@ Instant HeldJob::see_off(Instant now) {
 }
 
 void HeldJob::finish(wire::Result&& result) {
+  if (validations_.contains(result.index())) return take_verdict(std::move(result));
   const bool uploads = has_blobs(result);
   if (uploads) newly_uploading_.add(result.index());
   (uploads ? uploads_ : results_).push_back(std::move(result));
@@ -165,6 +190,8 @@ void HeldJob::finish(wire::Result&& result) {
 void HeldJob::give_back_tasks(const RangeSet& tasks) {
   unreported_.remove(tasks);
   preempted_.remove(tasks);
+  validations_.remove(tasks);
+  unwanted_.remove(tasks);
   returned_.add(tasks);
 }
 
@@ -203,10 +230,22 @@ void HeldJob::report(wire::Report& report, std::size_t& bytes) {
     checkpoints_.forget(returned_);
     *report.add_returned() = job_tasks(job, std::exchange(returned_, {}));
   }
+  if (!refusal_.empty()) {
+    wire::Report::Refusal& refusal = *report.add_refusals();
+    refusal.set_job(number(job));
+    refusal.set_reason(std::exchange(refusal_, {}));
+  }
   if (!newly_uploading_.empty()) {
     *report.add_uploading() = job_tasks(job, std::exchange(newly_uploading_, {}));
   }
   if (!results_.empty()) report_results(add_batch(), bytes);
+  for (; !verdicts_.empty() && bytes < limits::batch_bytes; verdicts_.pop_back()) {
+    for (RangeSet* set : {&unreported_, &preempted_, &validations_}) {
+      set->remove(verdicts_.back().index());
+    }
+    bytes += weight(verdicts_.back());
+    *add_batch().add_results() = std::move(verdicts_.back());
+  }
 }
 
 void HeldJob::report_results(wire::JobResults& batch, std::size_t& bytes) {
@@ -236,6 +275,22 @@ void HeldJob::settle(const RangeSet& tasks) {
   visit_.release(std::move(blobs));
 }
 
+RangeSet HeldJob::unsettled() const {
+  RangeSet tasks = unreported_;
+  for (const auto& [index, result] : reported_) tasks.add(index);
+  return tasks;
+}
+
+RangeSet HeldJob::drop_validations() {
+  if (validations_.empty()) return {};
+  for (const wire::Result& verdict : std::exchange(verdicts_, {})) {
+    give_back_tasks(only(verdict.index()));
+  }
+  give_back_tasks(queue_.drop(validations_));
+  preempted_.add(validations_);
+  return unwanted_ = validations_;
+}
+
 wire::Attach::Holding HeldJob::reattach() {
   for (auto& [index, result] : std::exchange(reported_, {})) {
     if (unreported_.contains(index)) {
@@ -251,7 +306,9 @@ wire::Attach::Holding HeldJob::reattach() {
   wire::Attach::Holding holding;
   holding.set_job(visit_.job->job());
   holding.set_ticket(visit_.job->ticket());
-  *holding.mutable_tasks() = to_wire(unreported_);
+  const RangeSet held = unreported_ - validations_;
+  *holding.mutable_tasks() = to_wire(held);
+  warrants_.show(held, *holding.mutable_warrants());
   return holding;
 }
 
@@ -269,7 +326,14 @@ Spool::Job HeldJob::save() const {
   for (const auto& [index, result] : reported_) {
     if (!unreported_.contains(index)) *saved.add_results() = result;
   }
+  warrants_.show(unsettled(), *saved.mutable_warrants());
   return saved;
+}
+
+Instant HeldJob::idle_since() const {
+  const bool idle = unreported_.empty() && reported_.empty() && returned_.empty() &&
+                    checkpoints_.empty() && queue_.has_job_files() && !queue_.is_fetching();
+  return idle ? last_busy_ : never;
 }
 
 }  // namespace p2hp::worker

@@ -19,7 +19,7 @@ enum class Stay : std::uint64_t { none = 0 };
 
 using Description = std::shared_ptr<const wire::JobDescription>;
 
-/// Tasks for one slot. They have the same `slots` and `memory_bytes`.
+/// Tasks for one slot. They have the same `slots` and `memory_bytes`. A validation is alone.
 struct Batch {
   Stay stay = Stay::none;
   Description job{};
@@ -45,11 +45,11 @@ class Pc {
   /// Hardware and software, as they are now.
   virtual wire::WorkerHeartbeat describe() = 0;
 
-  /// Has `describe` tell of these programs from now on. -> `on_looked`
+  /// Has `describe` tell of these programs from now on. -> `describe_again`
   virtual void look_for(std::vector<std::string> programs) = 0;
 
   /// Brings the job's files and software, unless they are here, and all or none of these blobs.
-  /// -> `on_fetched`
+  /// -> `on_fetched`, or `on_refused` if the job's signature is not its owner's
   virtual void fetch(Stay stay, Description job, std::vector<Blob> blobs) = 0;
 
   /// Runs the tasks one after another in a free slot. -> `on_progress`, perhaps several times
@@ -57,6 +57,13 @@ class Pc {
 
   /// Those of these tasks that are in the slot's batch soon get a result, or come back unfinished.
   virtual void stop(std::size_t slot, RangeSet tasks, Parting parting) = 0;
+
+  /// While they are frozen, tasks and their time limits stand still, and fetches fail. Tasks can
+  /// still be stopped.
+  virtual void freeze(bool frozen) = 0;
+
+  /// Ends the programs that slots keep warm, each once its present batch is over.
+  virtual void vacate() = 0;
 
   /// Reads what the slot's task has printed. -> `on_peeked`
   virtual void peek(std::size_t slot, wire::Peek request, std::uint64_t call) = 0;

@@ -7,7 +7,7 @@ namespace p2hp::worker {
 namespace {
 
 constexpr Duration long_task = 1s;
-constexpr std::size_t most_listed = 256;
+constexpr int most_listed = 256;
 
 }  // namespace
 
@@ -54,14 +54,14 @@ void SlotTable::forget(Stay stay) {
 }
 
 void SlotTable::stop(Stay stay, const RangeSet& tasks, Parting parting) {
-  for (std::size_t slot = 0; slot < size() && !tasks.empty(); ++slot) {
+  for (std::size_t slot = 0; slot < uses_.size() && !tasks.empty(); ++slot) {
     if (uses_[slot].width > 0 && uses_[slot].stay == stay) pc_.stop(slot, tasks, parting);
   }
 }
 
 std::int64_t SlotTable::stop_expired(std::int64_t reading) {
   std::int64_t next = undated;
-  for (std::size_t slot = 0; slot < size(); ++slot) {
+  for (std::size_t slot = 0; slot < uses_.size(); ++slot) {
     auto& expiries = uses_[slot].expiries;
     if (expiries.empty()) continue;
     RangeSet expired;
@@ -81,18 +81,47 @@ std::optional<std::size_t> SlotTable::slot_running(std::uint64_t job, TaskIndex 
   return use == uses_.end() ? std::nullopt : std::optional<std::size_t>(use - uses_.begin());
 }
 
-void SlotTable::list_long_tasks(Instant now, wire::WorkerHeartbeat& heartbeat) const {
+std::vector<const SlotTable::Use*> SlotTable::busy() const {
   std::vector<const Use*> listed;
   for (const Use& use : uses_) {
-    if (use.width > 0 && now - use.started >= long_task) listed.push_back(&use);
+    if (use.width > 0) listed.push_back(&use);
   }
   std::ranges::sort(listed, {}, [](const Use* use) { return std::pair(use->started, use); });
-  listed.resize(std::min(listed.size(), most_listed));
-  for (const Use* use : listed) {
+  return listed;
+}
+
+std::vector<const SlotTable::Use*> SlotTable::surplus() const {
+  std::vector<const Use*> surplus;
+  if (in_use_ <= offered_) return surplus;
+  std::size_t kept = 0;
+  for (const Use* use : busy()) {
+    if (kept + use->width > offered_) {
+      surplus.push_back(use);
+    } else {
+      kept += use->width;
+    }
+  }
+  return surplus;
+}
+
+void SlotTable::freeze(Instant now) {
+  frozen_ = now;
+  pc_.freeze(true);
+}
+
+void SlotTable::thaw(Instant now) {
+  for (Use& use : uses_) use.started += now - frozen_;
+  frozen_ = never;
+  pc_.freeze(false);
+}
+
+void SlotTable::list_long_tasks(Instant now, wire::WorkerHeartbeat& heartbeat) const {
+  for (const Use* use : busy()) {
+    if (time_of(*use, now) < long_task || heartbeat.tasks_size() == most_listed) return;
     wire::RunningTask& task = *heartbeat.add_tasks();
     task.set_job(use->job);
     task.set_index(use->index);
-    task.set_millis((now - use->started) / 1ms);
+    task.set_millis(time_of(*use, now) / 1ms);
     if (use->fraction) task.set_progress(*use->fraction);
   }
 }

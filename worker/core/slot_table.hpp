@@ -22,9 +22,23 @@ class SlotTable {
     std::vector<std::pair<std::int64_t, TaskIndex>> expiries{};  ///< The soonest last.
   };
 
-  SlotTable(Pc& pc, std::size_t slots) : pc_(pc), uses_(slots) {}
+  SlotTable(Pc& pc, std::size_t slots) : pc_(pc), uses_(slots), offered_(slots) {}
 
-  std::size_t size() const { return uses_.size(); }
+  /// How many may be in use.
+  std::size_t size() const { return offered_; }
+  void offer(std::size_t slots) { offered_ = std::min(slots, uses_.size()); }
+  /// The youngest tasks, without which the others fit.
+  std::vector<const Use*> surplus() const;
+
+  /// The time until the thaw is no part of any task's.
+  void freeze(Instant now);
+  void thaw(Instant now);
+  Duration time_of(const Use& use, Instant now) const {
+    return std::min(now, frozen_) - use.started;
+  }
+
+  /// The oldest first.
+  std::vector<const Use*> busy() const;
   std::size_t in_use() const { return in_use_; }
   const Use& operator[](std::size_t slot) const { return uses_[slot]; }
 
@@ -47,7 +61,9 @@ class SlotTable {
  private:
   Pc& pc_;
   std::vector<Use> uses_;
+  std::size_t offered_;
   std::size_t in_use_ = 0;
+  Instant frozen_ = never;
 };
 
 }  // namespace p2hp::worker

@@ -81,6 +81,11 @@ TaskQueue::Fetched TaskQueue::on_fetched(Instant now, const std::optional<Error>
   return {};
 }
 
+void TaskQueue::on_refused(Instant now) {
+  fetch_.end(now, false);
+  orphans_.clear();
+}
+
 void TaskQueue::on_success(Line&& tasks) {
   for (Queued& queued : tasks) {
     Line& line = job_files_here_ || !has_blobs(queued.task) ? ready_ : unfetched_;
@@ -124,14 +129,16 @@ std::optional<Rank> TaskQueue::last_rank() const {
 
 std::vector<wire::Task> TaskQueue::take_batch(std::size_t slots, std::uint64_t task_micros,
                                               std::int64_t reading) {
-  const bool batches = visit_.job->spec().warm() && task_micros > 0;
+  const bool batches =
+      visit_.job->spec().warm() && task_micros > 0 && !is_validation(ready_.front().task);
   const std::uint64_t share = (ready_.size() + slots - 1) / slots;
   const std::uint64_t size =
       batches ? std::min({1 + batch_micros / task_micros, largest_batch, share}) : 1;
   std::vector<wire::Task> batch;
   batch.reserve(size);
   const auto can_follow = [&](const wire::Task& task) {
-    return task.slots() == batch[0].slots() && task.memory_bytes() == batch[0].memory_bytes() &&
+    return !is_validation(task) && task.slots() == batch[0].slots() &&
+           task.memory_bytes() == batch[0].memory_bytes() &&
            (next_expiry_ - imminent_millis > reading ||
             expiry_of(*visit_.job, task) - imminent_millis > reading);
   };

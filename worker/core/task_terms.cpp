@@ -21,9 +21,20 @@ std::int64_t expiry_of(const wire::JobDescription& job, const wire::Task& task) 
   return std::min(own_due(job.terms(), true), own_due(task, true));
 }
 
+void check_validation(const wire::JobDescription& job, const wire::Task& task) {
+  if (task.candidates_size() != 2 || job.spec().checking().validator().empty()) {
+    throw Error(ErrorCode::protocol, "a validation needs two results and a validator");
+  }
+  for (const wire::Result& candidate : task.candidates()) check_result(candidate);
+}
+
 std::vector<Blob> blobs_to_start(const wire::Task& task) {
   std::vector<Blob> blobs = blobs_in(task);
   for (const Blob& blob : blobs_in(task.checkpoint())) blobs.push_back(blob);
+  for (const wire::Result& candidate : task.candidates()) {
+    if (candidate.has_large_output()) blobs.push_back(from_wire(candidate.large_output()));
+    for (const wire::File& file : candidate.files()) blobs.push_back(from_wire(file.blob()));
+  }
   return blobs;
 }
 

@@ -29,8 +29,17 @@ inline std::uint64_t memory_of(const wire::JobDescription& job, const wire::Task
   return task.memory_bytes() != 0 ? task.memory_bytes() : job.spec().needs().memory_bytes();
 }
 
+/// Whether the job's validator runs, on two results, in place of its command.
+inline bool is_validation(const wire::Task& task) {
+  return !task.candidates().empty();
+}
+
+/// Throws unless the job has a validator and the task two well-formed results for it.
+void check_validation(const wire::JobDescription& job, const wire::Task& task);
+
 inline bool has_blobs(const wire::Task& task) {
-  return task.has_large_input() || !task.files().empty() || task.has_checkpoint();
+  return task.has_large_input() || !task.files().empty() || task.has_checkpoint() ||
+         is_validation(task);
 }
 
 inline bool has_blobs(const wire::Result& result) {
@@ -38,7 +47,7 @@ inline bool has_blobs(const wire::Result& result) {
          !result.puts().empty();
 }
 
-/// What must be fetched before it starts, its checkpoint included.
+/// What must be fetched before it starts, its checkpoint and candidates included.
 std::vector<Blob> blobs_to_start(const wire::Task& task);
 
 wire::Result failure_of(TaskIndex index, std::string_view why,

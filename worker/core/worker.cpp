@@ -39,7 +39,9 @@ void Worker::on_message(Instant now, const Link& from, wire::Message&& message, 
       for (const std::uint64_t job : message.attached().ended_jobs()) end_job(JobId{job});
       return;
     case wire::Message::kAssign:
-      return take(now, std::move(*message.mutable_assign()));
+      return take(now, std::move(*message.mutable_assign()), out);
+    case wire::Message::kStanding:
+      return set_standing(message.standing(), out);
     case wire::Message::kPreempt:
       return preempt(message.preempt());
     case wire::Message::kLookFor:
@@ -68,7 +70,7 @@ void Worker::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& ou
   link_.on_link_lost(now, link, why, out);
 }
 
-void Worker::take(Instant now, wire::Assign&& assignment) {
+void Worker::take(Instant now, wire::Assign&& assignment, Outbox& out) {
   const JobId id{assignment.job()};
   if (assignment.has_description()) {
     check_job_spec(assignment.description().spec());
@@ -84,6 +86,76 @@ void Worker::take(Instant now, wire::Assign&& assignment) {
   set_clock(now, assignment.clock());
   const Rank rank{.ordinary = !assignment.urgent(), .arrival = ++last_arrival_};
   job->second.add(std::move(assignment), rank);
+  const std::string objection = allowance_.objection_to(*job->second.description());
+  if (!objection.empty()) refuse(job->second, objection, out);
+}
+
+void Worker::set_standing(const wire::Standing& standing, Outbox& out) {
+  if (standing.excluded() != standing_.excluded()) {
+    out.note(standing.excluded() ? "excluded from work: its results differed from other PCs'"
+                                 : "readmitted to work");
+  }
+  standing_ = standing;
+}
+
+void Worker::allow(Instant now, Allowance allowance, Outbox& out) {
+  if (allowance == allowance_) return;
+  const bool made_way = makes_way();
+  const bool narrows = allowance.slots < allowance_.slots || allowance.users != allowance_.users ||
+                       allowance.network != allowance_.network;
+  allowance_ = std::move(allowance);
+  next_heartbeat_ = now;
+  slots_.offer(allowance_.slots);
+  if (makes_way() != made_way) {
+    makes_way() ? slots_.freeze(now) : slots_.thaw(now);
+    frozen_since_ = makes_way() ? now : never;
+  }
+  for (auto& [id, job] : jobs_) {
+    const std::string objection = allowance_.objection_to(*job.description());
+    if (!objection.empty() && !job.unreported().empty()) refuse(job, objection, out);
+  }
+  if (narrows) pc_.vacate();
+}
+
+void Worker::refuse(HeldJob& job, const std::string& reason, Outbox& out) {
+  complain("refuses job " + std::to_string(job.description()->job()) + ": " + reason, out);
+  job.refuse(reason);
+  evict(job, RangeSet(job.unreported()));
+}
+
+void Worker::evict(HeldJob& job, const RangeSet& tasks) {
+  slots_.stop(job.stay(), job.preempt(tasks, Parting::with_checkpoint), Parting::with_checkpoint);
+}
+
+void Worker::hand_back() {
+  for (auto& [id, job] : jobs_) evict(job, RangeSet(job.unreported()));
+  pc_.vacate();
+}
+
+/// The dispatcher describes a job only once, so the description stays.
+void Worker::shed_idle_jobs(Instant since) {
+  std::vector<std::pair<JobId, Description>> idle;
+  for (const auto& [id, job] : jobs_) {
+    if (job.idle_since() <= since) idle.emplace_back(id, job.description());
+  }
+  for (const auto& [id, description] : idle) {
+    end_job(id);
+    jobs_.try_emplace(id, pc_, Stay{random_() | 1}, description);
+  }
+}
+
+Rest Worker::rest() const {
+  return makes_way() || !recovering_until_ ? allowance_.rest : wire::WorkerHeartbeat::FAULT;
+}
+
+std::vector<Worker::Running> Worker::running(Instant now) const {
+  std::vector<Running> tasks;
+  for (const SlotTable::Use* use : slots_.busy()) {
+    const auto job = jobs_.find(JobId{use->job});
+    if (job == jobs_.end()) continue;
+    tasks.push_back({job->second.description(), use->index, use->width, slots_.time_of(*use, now)});
+  }
+  return tasks;
 }
 
 /// A reading is late by the time that it travelled, so the one that is furthest ahead is the best.
@@ -141,9 +213,7 @@ bool Worker::leave(Instant now) {
   leaving_ = true;
   next_heartbeat_ = now;
   for (auto& [id, job] : jobs_) {
-    if (!job.saves_checkpoints()) continue;
-    const RangeSet running = job.preempt(RangeSet(job.unreported()), Parting::with_checkpoint);
-    slots_.stop(job.stay(), running, Parting::with_checkpoint);
+    if (job.saves_checkpoints()) evict(job, RangeSet(job.unreported()));
   }
   return !has_left();
 }
@@ -183,18 +253,27 @@ void Worker::complain(const std::string& text, Outbox& out) {
 }
 
 /// Only the troubled job's tasks go back, which tells the dispatcher what to keep away for a while.
-void Worker::rest(Instant now, HeldJob& troubled, const std::string& why, Outbox& out) {
+void Worker::recover(Instant now, HeldJob& troubled, const std::string& why, Outbox& out) {
   troubled.give_back(UINT64_MAX);
   complain("takes no work for a while: " + why, out);
-  resting_until_ = now + rest_after_fault;
+  recovering_until_ = now + rest_after_fault;
   next_heartbeat_ = now;
 }
 
 void Worker::on_fetched(Instant now, Stay stay, const std::optional<Error>& failure, Outbox& out) {
   HeldJob* const job = find(stay);
   if (job == nullptr) return;
-  if (failure) complain(std::string("cannot fetch a job's files: ") + failure->what(), out);
-  if (!job->on_fetched(now, failure)) rest(now, *job, failure->what(), out);
+  const bool worth_waiting = job->on_fetched(now, failure);
+  if (!failure || makes_way()) return;
+  complain(std::string("cannot fetch a job's files: ") + failure->what(), out);
+  if (!worth_waiting) recover(now, *job, failure->what(), out);
+}
+
+void Worker::on_refused(Instant now, Stay stay, const std::string& reason, Outbox& out) {
+  HeldJob* const job = find(stay);
+  if (job == nullptr) return;
+  refuse(*job, reason, out);
+  job->on_refused(now);
 }
 
 void Worker::on_uploaded(Instant now, Stay stay, Cargo cargo, const std::optional<Error>& failure,
@@ -211,18 +290,20 @@ void Worker::on_progress(Instant now, std::size_t slot, Progress&& progress, Out
   slots_.on_progress(slot, progress);
   HeldJob* const job = find(progress.stay);
   if (job == nullptr) return;
-  if (!progress.fault.empty()) rest(now, *job, progress.fault, out);
+  if (!progress.fault.empty()) recover(now, *job, progress.fault, out);
   if (!progress.results.empty()) spool_is_stale_ = true;
   job->on_progress(now, clock_.reading_at(now), std::move(progress), slots_[slot].rank.ordinary);
 }
 
 Instant Worker::advance(Instant now, Outbox& out) {
   if (link_.advance(now, out)) attach(now, out);
-  if (resting_until_ && now >= *resting_until_) {
-    resting_until_.reset();
+  if (recovering_until_ && now >= *recovering_until_) {
+    recovering_until_.reset();
     next_heartbeat_ = now;
   }
-  Instant due = std::min({link_.due(), resting_until_.value_or(never), work(now)});
+  keep_to_allowance(now);
+  Instant due = std::min({link_.due(), recovering_until_.value_or(never), work(now)});
+  if (frozen_since_ != never) due = std::min(due, frozen_since_ + allowance_.hand_back);
   if (link_.is_attached()) {
     // The heartbeat goes first: a resting worker must not be sent what it has just returned.
     due = std::min(due, beat(now, out));
@@ -233,13 +314,29 @@ Instant Worker::advance(Instant now, Outbox& out) {
 
 void Worker::attach(Instant now, Outbox& out) {
   wire::Attach request;
-  for (auto& [id, job] : jobs_) *request.add_holdings() = job.reattach();
+  for (auto& [id, job] : jobs_) {
+    slots_.stop(job.stay(), job.drop_validations(), Parting::at_once);
+    *request.add_holdings() = job.reattach();
+  }
   *request.mutable_heartbeat() = heartbeat(now);
   link_.send(wrap(std::move(request)), out);
   next_heartbeat_ = now + heartbeat_interval;
   owes_recall_answer_ = false;
   peeks_.clear();
   not_held_.clear();
+}
+
+void Worker::keep_to_allowance(Instant now) {
+  for (const SlotTable::Use* use : slots_.surplus()) {
+    HeldJob* const job = find(use->stay);
+    if (job != nullptr && !job->is_preempted(use->index))
+      evict(*job, {{use->index, use->index + 1}});
+  }
+  if (!makes_way() && slots_.size() > 0) return;
+  for (auto& [id, job] : jobs_) job.give_back_queued();
+  if (frozen_since_ == never || now < frozen_since_ + allowance_.hand_back) return;
+  frozen_since_ = never;
+  hand_back();
 }
 
 Instant Worker::work(Instant now) {
@@ -287,7 +384,9 @@ void Worker::report(Outbox& out) {
 
 wire::WorkerHeartbeat Worker::heartbeat(Instant now) {
   wire::WorkerHeartbeat heartbeat = pc_.describe();
-  heartbeat.set_slots(resting_until_ || leaving_ ? 0 : slots_.size());
+  heartbeat.set_rest(rest());
+  heartbeat.set_slots(rest() != wire::WorkerHeartbeat::NONE || leaving_ ? 0 : slots_.size());
+  heartbeat.set_usual_slots(leaving_ ? 0 : slots_.size());
   heartbeat.set_running(slots_.in_use());
   slots_.list_long_tasks(now, heartbeat);
   for (const auto& [id, job] : jobs_)

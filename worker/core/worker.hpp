@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "worker/core/allowance.hpp"
 #include "worker/core/dispatcher_link.hpp"
 #include "worker/core/held_job.hpp"
 #include "worker/core/slot_table.hpp"
@@ -31,13 +32,41 @@ class Worker : public Core {
 
   /// The PC's answers.
   void on_fetched(Instant now, Stay stay, const std::optional<Error>& failure, Outbox& out);
+  void on_refused(Instant now, Stay stay, const std::string& reason, Outbox& out);
   void on_uploaded(Instant now, Stay stay, Cargo cargo, const std::optional<Error>& failure,
                    Outbox& out);
   void on_progress(Instant now, std::size_t slot, Progress&& progress, Outbox& out);
-  void on_looked(Instant now) { next_heartbeat_ = now; }
   void on_peeked(std::size_t slot, std::uint64_t call, wire::Peeked&& answer, Outbox& out);
 
+  /// In force at once; until the first call the worker never rests and offers all its slots.
+  void allow(Instant now, Allowance allowance, Outbox& out);
+
+  /// For a PC that is short of disk: removes the files of the jobs that have had no task since
+  /// then.
+  void shed_idle_jobs(Instant since);
+
+  /// Gives up every task, the running ones with their last checkpoints.
+  void hand_back();
+
+  /// Has the dispatcher hear at once what `Pc::describe` says now.
+  void describe_again(Instant now) { next_heartbeat_ = now; }
+
   bool is_ready() const { return link_.is_attached(); }
+
+  struct Running {
+    Description job;
+    TaskIndex index;
+    std::size_t slots;
+    Duration time;  ///< Without the time that it was frozen.
+  };
+  /// The oldest first.
+  std::vector<Running> running(Instant now) const;
+  std::size_t usual_slots() const { return slots_.size(); }
+  Rest rest() const;
+  const DispatcherLink& link() const { return link_; }
+  const wire::Standing& standing() const { return standing_; }
+  /// What it last logged about a job that it could not or would not run.
+  const std::string& last_complaint() const { return last_complaint_; }
 
   /// Before a stop: starts nothing more, and hands back the tasks that save checkpoints, each with
   /// its last. Returns false if there is none.
@@ -48,7 +77,7 @@ class Worker : public Core {
   Spool spool() const;
 
  private:
-  void take(Instant now, wire::Assign&& assignment);
+  void take(Instant now, wire::Assign&& assignment, Outbox& out);
   void set_clock(Instant now, std::int64_t reading);
   void preempt(const wire::Preempt& request);
   void look_for(const wire::LookFor& request);
@@ -57,9 +86,14 @@ class Worker : public Core {
   void end_job(JobId job);
   HeldJob* find(Stay stay);
   void complain(const std::string& text, Outbox& out);
-  void rest(Instant now, HeldJob& troubled, const std::string& why, Outbox& out);
+  void recover(Instant now, HeldJob& troubled, const std::string& why, Outbox& out);
+  void refuse(HeldJob& job, const std::string& reason, Outbox& out);
+  void evict(HeldJob& job, const RangeSet& tasks);
+  void set_standing(const wire::Standing& standing, Outbox& out);
+  bool makes_way() const { return allowance_.rest != wire::WorkerHeartbeat::NONE; }
 
   void attach(Instant now, Outbox& out);
+  void keep_to_allowance(Instant now);
   Instant work(Instant now);
   void fill_slots(Instant now, std::int64_t reading);
   void report(Outbox& out);
@@ -80,8 +114,11 @@ class Worker : public Core {
   bool leaving_ = false;
   bool owes_recall_answer_ = false;
   Instant next_heartbeat_{};
-  std::optional<Instant> resting_until_;  // after a fault of the PC's own, it offers no slot
+  std::optional<Instant> recovering_until_;  // after a fault of the PC's own, it offers no slot
   std::string last_complaint_;
+  Allowance allowance_;
+  Instant frozen_since_ = never;  // until its tasks have been handed back
+  wire::Standing standing_;
 
   bool spool_is_stale_ = false;
   bool spool_has_results_ = false;

@@ -128,6 +128,9 @@ class Service::ThisPc : public Pc {
     slots_[slot]->stop(tasks, parting);
   }
 
+  void freeze(bool) override {}
+  void vacate() override {}
+
   void peek(std::size_t slot, wire::Peek request, std::uint64_t call) override {
     inquiries_->add([=, this, running = slots_[slot].get()](std::size_t) {
       wire::Peeked answer;
@@ -197,7 +200,7 @@ class Service::ThisPc : public Pc {
     next_search_ = Clock::now() + search_interval;
     inquiries_->add([=, this, names = sought_](std::size_t) {
       noting_failure([&] { survey_.search(names); });
-      if (awaited) tell([this] { core_.on_looked(Clock::now()); });
+      if (awaited) tell([this] { core_.describe_again(Clock::now()); });
     });
   }
 
@@ -241,13 +244,17 @@ class Service::ThisPc : public Pc {
   Errands transfers_{transfer_threads};
 };
 
-Service::Service(Network& network, const Home& home, const Options& options)
+Service::Service(Network& network, const Home& home, const Options& options, bool)
     : pc_(std::make_unique<ThisPc>(network, home, options)) {}
 
 Service::~Service() = default;
 
 bool Service::is_ready() const {
   return pc_->core().is_ready();
+}
+
+bool Service::is_duplicated() const {
+  return pc_->core().link().is_duplicated();
 }
 
 bool Service::leave() {

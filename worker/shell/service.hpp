@@ -12,12 +12,16 @@ namespace p2hp::worker {
 /// It only ever dials out. On a PC where no sandbox works it offers no slot, and says why.
 class Service {
  public:
-  Service(Network& network, const Home& home, const Options& options);
+  /// With `always` it computes at normal priority, whether or not the PC's owner is there.
+  Service(Network& network, const Home& home, const Options& options, bool always);
 
   /// Ends the running tasks, and saves the results that have not been acknowledged.
   ~Service();
 
   bool is_ready() const;
+
+  /// Whether it has given way to another PC that has its certificate, and so needs a new one.
+  bool is_duplicated() const;
 
   /// See `Worker::leave`.
   bool leave();

@@ -61,7 +61,7 @@ class Roles {
         .domain = settings_.domain()};
     if (dispatcher_ && datapool_) options.dispatcher = endpoint(wire::DISPATCHER, own);
     if (runs(settings_, wire::WORKER) && (options.slots > 0 || !listens(settings_))) {
-      worker_.emplace(network, home, options);
+      worker_.emplace(network, home, options, settings_.always() || datapool_);
     }
     if (plan.is_private && !worker_->trouble().empty()) {
       throw Error(ErrorCode::failed, "no task can run on this PC: " + worker_->trouble());

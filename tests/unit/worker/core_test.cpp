@@ -309,7 +309,7 @@ TEST_CASE("heartbeats list the long tasks with their progress, and follow a sear
     worker.hear(request);
   }
   CHECK(worker.sought == News{"blastp", "avx2"});
-  worker.core.on_looked(worker.now);
+  worker.core.describe_again(worker.now);
   worker.pass({});
 
   const auto& listed = worker.heartbeats.at(0).tasks();

@@ -120,6 +120,8 @@ class LoneWorker : private Pc, private Outbox {
   std::vector<std::string> sought;
   wire::Peek peek_request;
   std::multiset<Blob> held;
+  bool frozen = false;
+  int vacated = 0;
 
   // What the dispatcher has heard
   std::vector<std::string> news;  ///< "checkpoint 1", "result 1", "returned 1", in order.
@@ -158,6 +160,8 @@ class LoneWorker : private Pc, private Outbox {
   void stop(std::size_t, RangeSet tasks, Parting parting) override {
     stops.emplace_back(tasks, parting);
   }
+  void freeze(bool still) override { frozen = still; }
+  void vacate() override { ++vacated; }
   void peek(std::size_t, wire::Peek request, std::uint64_t) override { peek_request = request; }
   void upload(Stay stay, Description, Cargo cargo, std::vector<Blob> blobs) override {
     uploads.push_back({stay, blobs, cargo});

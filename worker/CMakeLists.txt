@@ -1,4 +1,5 @@
 add_subdirectory(os)
+add_subdirectory(owner)
 add_subdirectory(software)
 
 p2hp_schema(p2hp_spool PROTOS core/spool.proto USES p2hp_wire)

@@ -8,8 +8,8 @@
 
 #include "fdtp/schema/listing.hpp"
 #include "worker/core/pc.hpp"
+#include "worker/owner/preferences.hpp"
 #include "worker/shell/site.hpp"
-#include "worker/software/preferences.hpp"
 
 namespace p2hp::worker {
 

@@ -2,8 +2,8 @@
 
 #include "fdtp/schema/scheduling.pb.h"
 #include "fdtp/values/pool_clock.hpp"
+#include "worker/owner/preferences.hpp"
 #include "worker/shell/site.hpp"
-#include "worker/software/preferences.hpp"
 
 namespace p2hp::worker {
 

@@ -6,7 +6,7 @@
 
 #include "fdtp/schema/members.pb.h"
 #include "worker/os/resources.hpp"
-#include "worker/software/preferences.hpp"
+#include "worker/owner/preferences.hpp"
 
 namespace p2hp::worker {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "fdtp/schema/listing.hpp"
-#include "worker/software/preferences.hpp"
+#include "worker/owner/preferences.hpp"
 
 namespace p2hp::worker {
 

@@ -6,7 +6,7 @@
 #include "fdtp/schema/jobs.pb.h"
 #include "fdtp/values/digest.hpp"
 #include "worker/os/sandbox.hpp"
-#include "worker/software/preferences.hpp"
+#include "worker/owner/preferences.hpp"
 
 namespace p2hp::worker {
 

@@ -1,2 +1,2 @@
 target_sources(p2hp_cli PRIVATE prefs.cpp)
-target_link_libraries(p2hp_cli PRIVATE p2hp_worker_software)
+target_link_libraries(p2hp_cli PRIVATE p2hp_worker_owner)

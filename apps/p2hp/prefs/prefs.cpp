@@ -3,10 +3,14 @@
 #include "apps/p2hp/output/report.hpp"
 #include "apps/p2hp/output/table.hpp"
 #include "apps/p2hp/usage.hpp"
-#include "worker/software/preferences.hpp"
+#include "fdtp/values/quantities.hpp"
+#include "worker/os/resources.hpp"
+#include "worker/owner/settings.hpp"
 
 namespace p2hp::cli {
 namespace {
+
+using worker::Preferences;
 
 struct Given {
   std::optional<std::string> key;
@@ -14,19 +18,71 @@ struct Given {
   bool json = false;
 } given;
 
-void show(const worker::Preferences& preferences) {
+/// With the defaults that depend on the PC filled in.
+Preferences in_force(Preferences preferences, const Home& home) {
+  const bool always = !home.is_set_up() || home.settings().always();
+  preferences.memory_bytes =
+      preferences.memory_limit(worker::probe_equipment().memory_bytes, always);
+  if (const std::uint64_t disk = preferences.disk_limit(always)) preferences.disk_bytes = disk;
+  return preferences;
+}
+
+Json json_of(const Preferences& preferences) {
+  const auto seconds = [](Duration time) { return std::chrono::duration<double>(time).count(); };
+  const auto or_null = [](const auto& limit) { return limit ? Json(*limit) : Json(); };
+  return {{"idle_seconds", seconds(preferences.idle)},
+          {"cpu_percent", preferences.cpu_percent},
+          {"battery", preferences.on_battery},
+          {"hours", preferences.hours.text()},
+          {"cores", or_null(preferences.cores)},
+          {"memory_bytes", or_null(preferences.memory_bytes)},
+          {"disk_bytes", or_null(preferences.disk_bytes)},
+          {"bandwidth_bytes_per_second", or_null(preferences.bandwidth)},
+          {"network", preferences.network},
+          {"users", preferences.users.empty() ? Json() : Json(preferences.users)},
+          {"hand_back_seconds", seconds(preferences.hand_back)},
+          {"shared_folders", preferences.shared_folders},
+          {"tags", preferences.tags}};
+}
+
+std::string value_text(const worker::Setting& setting, const Preferences& preferences) {
+  const std::string text = setting.show(preferences);
+  return text.empty() ? "unlimited" : text;
+}
+
+void show(const Home& home) {
+  const Preferences preferences = in_force(worker::read_preferences(home), home);
+  const Preferences defaults = in_force({}, home);
   for (const std::string& problem : preferences.problems) {
-    fmt::print(stderr, "warning: ignoring {}\n", problem);
+    const bool stops_work = problem == preferences.doubt;
+    fmt::print(stderr, "warning: {} {}\n", stops_work ? "no task runs until you mend" : "ignoring",
+               problem);
   }
   if (given.json) {
-    print_json({{"shared_folders", preferences.shared_folders}, {"tags", preferences.tags}});
-    return;
+    Json report = json_of(preferences);
+    report["defaults"] = json_of(defaults);
+    report["problems"] = preferences.problems;
+    return print_json(report);
   }
-  std::vector<Row> rows;
+  std::vector<Row> rows = {{"KEY", "VALUE", "DEFAULT", "MEANING"}};
+  for (const worker::Setting& setting : worker::all_settings()) {
+    rows.push_back({std::string(setting.name), value_text(setting, preferences),
+                    value_text(setting, defaults), std::string(setting.meaning)});
+  }
+  print_table(rows);
+  rows.clear();
   for (const std::string& folder : preferences.shared_folders) rows.push_back({"share", folder});
   for (const std::string& tag : preferences.tags) rows.push_back({"tag", tag});
-  if (!rows.empty()) return print_table(rows);
-  fmt::print(stderr, "no preferences are set; see `p2hp prefs --help`\n");
+  if (rows.empty()) return;
+  fmt::print("\n");
+  print_table(rows);
+}
+
+void warn_if_idle_rule_is_unused(const Home& home, std::string_view key) {
+  const bool is_idle_rule = key == "idle" || key == "cpu" || key == "battery";
+  if (!is_idle_rule || !home.is_set_up() || !home.settings().always()) return;
+  fmt::print(stderr, "warning: this PC computes whether or not it is in use, so {} has no effect\n",
+             key);
 }
 
 int prefs() {
@@ -34,22 +90,25 @@ int prefs() {
   if (given.key && !given.value) {
     throw Error(
         ErrorCode::invalid,
-        "a preference needs a value, as in `p2hp prefs tag gpu`; `p2hp prefs` alone lists them");
+        "a preference needs a value, as in `p2hp prefs idle 10m`; `p2hp prefs` alone lists them");
   }
-  if (given.key) worker::change_preference(home, *given.key, *given.value);
-  if (!given.key || given.json) show(worker::read_preferences(home));
+  if (given.key) {
+    worker::change_preference(home, *given.key, *given.value);
+    warn_if_idle_rule_is_unused(home, *given.key);
+  }
+  if (!given.key || given.json) show(home);
   return 0;
 }
 
 }  // namespace
 
 void add_prefs_command(Command& p2hp) {
-  p2hp.add("prefs", "Show or change what this PC offers to tasks", "p2hp prefs share /opt/blast",
-           prefs)
-      .option(
-          "KEY", given.key,
-          "share or unshare a folder, which tasks that ask for it may read; tag or untag this PC")
-      .option("VALUE", given.value, "The folder, or the tag that `--tag` asks for")
+  p2hp.add("prefs", "Show or change when this PC computes, and what it offers to tasks",
+           "p2hp prefs hours 19:00-07:00", prefs)
+      .option("KEY", given.key,
+              "idle, cpu, battery, hours, cores, memory, disk, bandwidth, network, users or "
+              "hand-back; share or unshare a folder that tasks may read; tag or untag this PC")
+      .option("VALUE", given.value, "Such as 10m, 50%, yes, 4G or ann,bob; \"default\" resets it")
       .json_flag(given.json);
 }
 

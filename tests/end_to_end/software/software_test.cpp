@@ -82,11 +82,12 @@ TEST_CASE("preferences are listed, kept once and taken away, and a private pool 
   const TemporaryFolder folder;
   const Installation pc(folder / "home", folder.path());
   shell(folder.path(), "mkdir 'a b'");
-  CHECK(pc.output_of({"prefs"}).empty());
+  CHECK_THAT(pc.output_of({"prefs"}), !Catch::Contains("\ntag"));
   for (const char* tag : {"gpu", "gpu", "lab"}) pc.output_of({"prefs", "tag", tag});
   pc.output_of({"prefs", "share", "./a b/"});
   pc.output_of({"prefs", "untag", "lab"});
-  CHECK(pc.output_of({"prefs"}) == "share  " + (folder / "a b").native() + "\ntag    gpu");
+  CHECK_THAT(pc.output_of({"prefs"}),
+             Catch::EndsWith("\n\nshare  " + (folder / "a b").native() + "\ntag    gpu"));
   CHECK_THAT(pc.output_of({"prefs", "--json"}), Catch::Contains("\"tags\": [\n    \"gpu\"\n  ]"));
   CHECK(pc.output_of({"run", "--tag", "gpu", "--", "echo", "tagged"}) == "tagged");
 
@@ -117,9 +118,9 @@ TEST_CASE("a preference that would expose the owner, or makes no sense, is refus
   CHECK_THAT(refusal({"share", "none"}), Catch::Contains("no such folder"));
   CHECK_THAT(refusal({"tag", "a\nshare /"}), Catch::Contains("must be one word"));
   CHECK_THAT(refusal({"untag", "gpu"}), Catch::Contains("there is no tag \"gpu\""));
-  CHECK_THAT(refusal({"colour", "red"}), Catch::Contains("there are share, unshare, tag, untag"));
+  CHECK_THAT(refusal({"colour", "red"}), Catch::Contains("hand-back, share, unshare, tag, untag"));
   CHECK_THAT(refusal({"tag"}), Catch::Contains("needs a value"));
-  CHECK(pc.output_of({"prefs"}).empty());
+  CHECK_FALSE(fs::exists(folder / "state/p2hp/prefs"));
   pc.output_of({"prefs", "share", "users/ann/env"});
 }
 

@@ -1,0 +1,108 @@
+#include "worker/owner/watcher.hpp"
+
+#include <sys/stat.h>
+
+#include <array>
+#include <atomic>
+
+#include "worker/owner/decision.hpp"
+#include "worker/owner/probes.hpp"
+
+namespace p2hp::worker {
+namespace {
+
+constexpr Duration interval_with_tasks = 100ms;
+constexpr Duration interval_without_tasks = 250ms;
+
+/// A shared folder can come or go while the file stays as it is.
+constexpr Duration rereading_interval = 2s;
+
+/// Differs once a file has been written, replaced or removed.
+using Version = std::array<std::int64_t, 4>;
+
+Version version_of(const fs::path& file) {
+  struct stat status{};
+  if (::stat(file.c_str(), &status) != 0) return {};
+  return {std::int64_t(status.st_ino), status.st_size, status.st_ctim.tv_sec,
+          status.st_ctim.tv_nsec};
+}
+
+}  // namespace
+
+class OwnerWatcher::State {
+ public:
+  State(const Home& home, bool always, Changed changed)
+      : home_(home_of_owner(home)),
+        probes_(always ? nullptr : std::make_unique<Probes>()),
+        first_(look()),
+        changed_(std::move(changed)),
+        thread_([this](const std::stop_token& stop) { watch(stop); }) {}
+
+  const Wishes& first() const { return first_; }
+
+  void set_tasks_running(bool running) {
+    if (probes_ && tasks_running_.exchange(running) != running) probes_->set_tasks_running(running);
+  }
+
+ private:
+  Wishes look() {
+    const Instant now = Clock::now();
+    const std::array versions = {version_of(files_[0]), version_of(files_[1])};
+    if (std::exchange(versions_, versions) != versions || now >= next_reading_) {
+      preferences_ = read_preferences(home_);
+      pause_ = read_pause(home_);
+      next_reading_ = now + rereading_interval;
+    } else if (pause_ && pause_->until) {
+      pause_ = read_pause(home_);
+    }
+    Situation situation{.now = now, .pause = pause_};
+    if (preferences_.hours != Hours()) {
+      situation.week_time =
+          week_time_of(std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
+    }
+    if (probes_) situation.readings = probes_->read();
+    return {decide(preferences_, situation), preferences_};
+  }
+
+  void watch(const std::stop_token& stop) {
+    Wishes told = first_;
+    std::mutex mutex;
+    std::condition_variable_any stopped;
+    std::unique_lock lock(mutex);
+    while (!stopped.wait_for(lock, stop,
+                             tasks_running_ ? interval_with_tasks : interval_without_tasks,
+                             [&] { return stop.stop_requested(); })) {
+      Wishes wishes = look();
+      if (wishes == told) continue;
+      told = std::move(wishes);
+      changed_(told);
+    }
+  }
+
+  Home home_;
+  std::array<fs::path, 2> files_ = {preferences_file(home_), pause_file(home_)};
+  std::array<Version, 2> versions_{};
+  Instant next_reading_ = Instant::min();
+  Preferences preferences_;
+  std::optional<Pause> pause_;
+  std::unique_ptr<Probes> probes_;
+  std::atomic<bool> tasks_running_ = false;
+  Wishes first_;
+  Changed changed_;
+  std::jthread thread_;
+};
+
+OwnerWatcher::OwnerWatcher(const Home& home, bool always, Changed changed)
+    : state_(std::make_unique<State>(home, always, std::move(changed))) {}
+
+OwnerWatcher::~OwnerWatcher() = default;
+
+const Wishes& OwnerWatcher::first() const {
+  return state_->first();
+}
+
+void OwnerWatcher::set_tasks_running(bool running) {
+  state_->set_tasks_running(running);
+}
+
+}  // namespace p2hp::worker

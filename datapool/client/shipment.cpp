@@ -30,6 +30,16 @@ std::vector<std::string> names_in(const fs::path& folder) {
   return names;
 }
 
+void check_room_for_candidates(const Files& files) {
+  for (const wire::File& file : files) {
+    const std::string top = file.path().substr(0, file.path().find('/'));
+    if (top != "a" && top != "b") continue;
+    throw Error(ErrorCode::invalid,
+                "a validator finds the results in the folders a and b, so no input can be named " +
+                    in_quotes(top) + "; rename it");
+  }
+}
+
 void Shipment::add(const fs::path& source, const std::string& as) {
   std::error_code error;
   const fs::file_status status = fs::status(source, error);

@@ -16,6 +16,9 @@ using KnownBlobs = std::map<std::pair<dev_t, ino_t>, Blob>;
 /// Sorted. Throws if the folder cannot be read.
 std::vector<std::string> names_in(const fs::path& folder);
 
+/// Throws if one of a job's files is where its validator finds the two results.
+void check_room_for_candidates(const Files& files);
+
 /// Local files on their way to the Datapool: what they will be called, and where their bytes are.
 class Shipment {
  public:

@@ -117,6 +117,7 @@ std::string_view wording_of(Shape shape) {
       return "true or false";
     case Shape::command:
       return "a list of strings";
+    case Shape::words:
     case Shape::texts:
       return "a string or a list of strings";
     case Shape::variables:
@@ -203,17 +204,28 @@ class Translator {
                   wording_of(key.shape), key.example);
   }
 
+  std::vector<std::string> strings_in(const toml::array& list, const Key& key) const {
+    std::vector<std::string> strings;
+    for (const toml::node& element : list) {
+      require(element.is_string(), element, key);
+      strings.push_back(element.as_string()->get());
+    }
+    return strings;
+  }
+
   std::vector<Value> values_in(const toml::node& node, const Key& key) {
     const Shape shape = key.shape;
     if (node.is_table() && (shape == Shape::variables || shape == Shape::sweeps)) {
       return named_values_in(*node.as_table(), key);
     }
+    if (node.is_array() && shape == Shape::words) {
+      const Value command{.text = "", .words = strings_in(*node.as_array(), key)};
+      return std::vector(command.words.empty() ? 0 : 1, command);
+    }
     if (node.is_array() && (shape == Shape::command || key.is_repeatable())) {
       std::vector<Value> values;
-      for (const toml::node& element : *node.as_array()) {
-        require(element.is_string(), element, key);
-        values.push_back({element.as_string()->get()});
-      }
+      for (std::string& text : strings_in(*node.as_array(), key))
+        values.push_back({std::move(text)});
       require(!values.empty() || shape != Shape::command, node, key);
       return values;
     }

@@ -6,6 +6,7 @@
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/quantities.hpp"
 #include "fdtp/values/text.hpp"
+#include "monitor/job_file/checking.hpp"
 #include "monitor/job_file/due.hpp"
 #include "monitor/job_file/spelling.hpp"
 
@@ -115,6 +116,13 @@ void store_each_from(const Value& value, Target job) {
   job.step.each_from = value.text;
 }
 
+void store_validator(const Value& value, Target job) {
+  const std::vector<std::string> words =
+      value.words.empty() ? split_command(value.text) : value.words;
+  if (words.empty() || words[0].empty()) throw invalid("the command is empty");
+  job.spec.mutable_checking()->mutable_validator()->Assign(words.begin(), words.end());
+}
+
 // clang-format off
 constexpr Key table[] = {
     {"command", Shape::command, Scope::step, R"(["echo", "{}"])", "", store_argument},
@@ -168,6 +176,16 @@ constexpr Key table[] = {
      [](const Value& value, Target job) { job.spec.mutable_needs()->add_programs(value.text); }},
     {"tag", Shape::texts, Scope::step, R"("lab")", "Only on PCs that have this tag",
      [](const Value& value, Target job) { job.spec.mutable_needs()->add_tags(value.text); }},
+    {"network", Shape::boolean, Scope::step, "true", "Only on PCs whose owners let tasks use the network",
+     [](const Value&, Target job) { job.spec.mutable_needs()->set_network(true); }},
+    {"check", Shape::count_or_file, Scope::step, R"(2 or "2/3" or "trust")",
+     "K, K/N or trust: results from K volunteers must match; of at most N; or less often as a PC earns trust",
+     [](const Value& value, Target job) { parse_check(value.text, *job.spec.mutable_checking()); }},
+    {"validator", Shape::words, Scope::step, R"(["./close.py", "a/stdout", "b/stdout"])",
+     "A command that exits with 0 if the results in a/ and b/ match, and with 1 if not", store_validator},
+    {"repeatable", Shape::boolean, Scope::step, "true",
+     "A task gives the same result on any PC, so unknown volunteers are spot-checked",
+     [](const Value&, Target job) { job.spec.mutable_checking()->set_repeatable(true); }},
     {"retries", Shape::number, Scope::step, "2", "How often a failed task is tried again (default 2)",
      [](const Value& value, Target job) {
        job.spec.set_retries(whole_number(value.text, 0, limits::retries));

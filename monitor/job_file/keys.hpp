@@ -10,7 +10,7 @@ namespace p2hp::monitor {
 /// What one use of a flag gives, or one element of a key's list or table.
 struct Value {
   std::string text;
-  /// A sweep that is a TOML list: `text` is its name.
+  /// A validator or a sweep that is a TOML list. `text` is the sweep's name.
   std::vector<std::string> words{};
 };
 
@@ -23,6 +23,7 @@ struct Key {
     moment,
     boolean,
     command,
+    words,  ///< A command as a list, or as one string.
     texts,
     variables,
     sweeps

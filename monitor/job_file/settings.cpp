@@ -84,11 +84,15 @@ void check_conflicts(const Settings& settings) {
 /// Refuses a key that has a meaning in none of the steps that it holds for.
 void check_companions(const Settings& given, std::span<const Settings> steps) {
   using Pair = std::pair<std::string_view, std::string_view>;
-  for (const auto& [key, companion] : {Pair{"hard", "by"}, Pair{"checkpoint_every", "checkpoint"},
-                                       Pair{"may_get", "subtasks"}, Pair{"may_put", "subtasks"}}) {
+  for (const auto& [key, companion] :
+       {Pair{"hard", "by"}, Pair{"checkpoint_every", "checkpoint"}, Pair{"may_get", "subtasks"},
+        Pair{"may_put", "subtasks"}, Pair{"validator", "check"}}) {
     const Setting* setting = find_setting(given, key);
     bool accompanied = false;
-    for (const Settings& step : steps) accompanied |= find_setting(step, companion) != nullptr;
+    for (const Settings& step : steps) {
+      accompanied |= find_setting(step, companion) != nullptr ||
+                     (key == "validator" && find_setting(step, "repeatable") != nullptr);
+    }
     if (setting == nullptr || accompanied) continue;
     throw invalid("{} means nothing without {}", setting->origin, spelt_like(*setting, companion));
   }

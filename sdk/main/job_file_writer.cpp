@@ -55,6 +55,22 @@ void set_needs(toml::table& table, const wire::Needs& needs) {
   set_time(table, "time", needs.time_millis());
   set_list(table, "needs", needs.programs());
   set_list(table, "tag", needs.tags());
+  if (needs.network()) table.insert("network", true);
+}
+
+void set_checking(toml::table& table, const wire::Checking& checking) {
+  if (checking.thinning()) {
+    if (checking.agree() != 2 || checking.most() != 0) {
+      throw cannot_say("checks that thin out, other than of two results with no `most`");
+    }
+    table.insert("check", "trust");
+  } else if (checking.most() != 0) {
+    table.insert("check", fmt::format("{}/{}", checking.agree(), checking.most()));
+  } else if (checking.agree() > 1) {
+    table.insert("check", checking.agree());
+  }
+  set_list(table, "validator", checking.validator());
+  if (checking.repeatable()) table.insert("repeatable", true);
 }
 
 void set_environment(toml::table& table, const Texts& entries) {
@@ -91,6 +107,7 @@ toml::table keys_of(const wire::JobSpec& spec) {
   set_list(table, "input", inputs);
   set_environment(table, spec.environment());
   set_needs(table, spec.needs());
+  set_checking(table, spec.checking());
   table.insert("retries", spec.retries());
   if (spec.priority() != 0) table.insert("priority", spec.priority());
   set_list(table, "may_get", spec.may_get());

@@ -25,7 +25,30 @@ wire::Needs needs_of(const JobOptions& options) {
   needs.set_time_millis(milliseconds_in(options.time, "a time limit"));
   needs.mutable_programs()->Add(options.needs.begin(), options.needs.end());
   needs.mutable_tags()->Add(options.tags.begin(), options.tags.end());
+  needs.set_network(options.network);
   return needs;
+}
+
+wire::Checking checking_of(const JobOptions& options) {
+  const Check& check = options.check;
+  if (check.agree == 1 || (check.agree == 0 && (check.most != 0 || check.thinning))) {
+    throw Error(ErrorCode::invalid, "`check.agree` must be at least 2 for results to be checked");
+  }
+  if (options.validator.empty() && !options.validator_arguments.empty()) {
+    throw Error(ErrorCode::invalid, "`validator_arguments` mean nothing without a `validator`");
+  }
+  if (!options.validator.empty() && check.agree == 0 && !options.repeatable) {
+    throw Error(ErrorCode::invalid, "a `validator` means nothing without `check` or `repeatable`");
+  }
+  wire::Checking checking;
+  checking.set_agree(check.agree);
+  checking.set_most(check.most);
+  checking.set_thinning(check.thinning);
+  checking.set_repeatable(options.repeatable);
+  if (!options.validator.empty())
+    checking.add_validator("./" + options.validator.filename().string());
+  for (const std::string& word : options.validator_arguments) checking.add_validator(word);
+  return checking;
 }
 
 }  // namespace
@@ -44,6 +67,9 @@ wire::JobSpec spec_of(const JobOptions& options) {
   }
   spec.set_retries(options.retries);
   *spec.mutable_needs() = needs_of(options);
+  if (wire::Checking checking = checking_of(options); checking.ByteSizeLong() > 0) {
+    *spec.mutable_checking() = std::move(checking);
+  }
   spec.set_priority(options.priority);
   spec.mutable_may_get()->Add(options.may_get.begin(), options.may_get.end());
   spec.mutable_may_put()->Add(options.may_put.begin(), options.may_put.end());

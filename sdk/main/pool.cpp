@@ -42,6 +42,7 @@ Job Pool::open_job(const JobOptions& options) {
   if (options.name.empty()) spec.set_name(program);
   for (const auto& [name, bytes] : options.shared) files.add_bytes(bytes, slot::shared_file(name));
   sdk::add_files(options.files, files);
+  if (!options.validator.empty()) sdk::programs::add_validator(options.validator, files);
 
   const wire::JobStatus job = job_calls::submit(*session_, std::move(spec), files);
   return Job(std::make_unique<Job::State>(session_, job, options, 0));

@@ -37,17 +37,26 @@ std::optional<wire::File> look_up(datapool::Session& session, const std::string&
   }
 }
 
+void add_executable(const fs::path& program, const std::string& what, datapool::Shipment& files) {
+  std::error_code unreadable;
+  if (!fs::is_regular_file(program, unreadable) || ::access(program.c_str(), X_OK) != 0) {
+    throw Error(ErrorCode::invalid,
+                what + " " + in_quotes(program.string()) + " is not an executable file");
+  }
+  files.add(program, program.filename());
+}
+
 }  // namespace
 
 datapool::Shipment pack(const fs::path& program) {
-  std::error_code unreadable;
-  if (!fs::is_regular_file(program, unreadable) || ::access(program.c_str(), X_OK) != 0) {
-    throw Error(ErrorCode::invalid, "the subtask program " + in_quotes(program.string()) +
-                                        " is not an executable file");
-  }
   datapool::Shipment shipment;
-  shipment.add(program, program.filename());
+  add_executable(program, "the subtask program", shipment);
   return shipment;
+}
+
+void add_validator(const fs::path& validator, datapool::Shipment& files) {
+  add_executable(validator, "the validator", files);
+  datapool::check_room_for_candidates(files.files());
 }
 
 std::string publish(datapool::Session& session, const datapool::Shipment& program) {

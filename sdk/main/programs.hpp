@@ -19,6 +19,9 @@ struct Published {
 /// The program under its file name. Throws unless it is an executable file.
 datapool::Shipment pack(const fs::path& program);
 
+/// Likewise, as the last of a job's files.
+void add_validator(const fs::path& validator, datapool::Shipment& files);
+
 /// Takes what `pack` gave, and returns the id.
 std::string publish(datapool::Session& session, const datapool::Shipment& program);
 

@@ -41,14 +41,13 @@ bool has_placeholder_in_program(const wire::JobSpec& spec) {
   return Placeholders(spec, task).in_words(spec.command())[0] != spec.command(0);
 }
 
-std::string pack_program(const wire::JobSpec& spec, const fs::path& base,
-                         datapool::Shipment& luggage) {
-  const std::string& program = spec.command(0);
+/// Returns where a task finds it. One that `varies` has a placeholder in its path.
+std::string pack_program(const std::string& program, bool varies, const wire::JobSpec& spec,
+                         const fs::path& base, datapool::Shipment& luggage) {
   if (program.find('/') == std::string::npos) return program;
   if (is_system_path(fs::path(program).lexically_normal())) return program;
   const fs::path source = locate(base, program);
   const fs::path whole = plain_absolute(source);
-  const bool varies = has_placeholder_in_program(spec);
   for (const wire::SoftwareFolder& folder : spec.software()) {
     if (!is_within(whole, folder.path())) continue;
     if (!folder.files().empty() && !varies) check_runnable(source, program);
@@ -70,8 +69,14 @@ std::string pack_program(const wire::JobSpec& spec, const fs::path& base,
 datapool::Shipment pack_luggage(const monitor::Step& step, const fs::path& base,
                                 datapool::KnownBlobs& known, wire::JobSpec& spec) {
   datapool::Shipment luggage(&known);
-  spec.set_command(0, monitor::blaming(step.origins.at("command"),
-                                       [&] { return pack_program(spec, base, luggage); }));
+  const auto pack = [&](std::string_view key, std::string& program, bool varies) {
+    program = monitor::blaming(step.origins.at(key),
+                               [&] { return pack_program(program, varies, spec, base, luggage); });
+  };
+  pack("command", *spec.mutable_command(0), has_placeholder_in_program(spec));
+  if (!spec.checking().validator().empty()) {
+    pack("validator", *spec.mutable_checking()->mutable_validator(0), false);
+  }
   for (const std::string& input : step.inputs) {
     monitor::blaming(step.origins.at("input"), [&] {
       std::vector<std::string> paths = glob(base, input);
@@ -81,6 +86,10 @@ datapool::Shipment pack_luggage(const monitor::Step& step, const fs::path& base,
         luggage.add(locate(base, path), place_in_task(base, path));
       check_files(luggage.files());
     });
+  }
+  if (!spec.checking().validator().empty()) {
+    monitor::blaming(step.origins.at("validator"),
+                     [&] { datapool::check_room_for_candidates(luggage.files()); });
   }
   return luggage;
 }

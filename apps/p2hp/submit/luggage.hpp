@@ -6,8 +6,8 @@
 namespace p2hp::cli {
 
 /// Lists the files that every task of the step finds in its folder: its inputs, and its program
-/// unless each worker has that itself or it is part of `spec.software`. Sets `spec.command[0]` to
-/// where the task finds the program.
+/// and its validator's unless each worker has those itself or they are part of `spec.software`.
+/// Sets the first word of either command to where a task finds the program.
 datapool::Shipment pack_luggage(const monitor::Step& step, const fs::path& base,
                                 datapool::KnownBlobs& known, wire::JobSpec& spec);
 

@@ -35,6 +35,25 @@ using InputFiles = std::map<std::string, std::filesystem::path>;
 /// In which order a job's results are read.
 enum class Order { as_finished, by_index };
 
+/// How many volunteers must return the same for a result to count.
+struct Check {
+  /// Copies are added until so many match. 0: results are not checked.
+  unsigned agree = 0;
+  /// The subtask fails as `disputed` if so many results hold no such match. 0: the pool's bound.
+  unsigned most = 0;
+  /// A PC's results are checked less often as it earns trust.
+  bool thinning = false;
+};
+
+/// What becomes of a result that was delivered, and is then withdrawn since its PC was caught
+/// lying. Only unchecked results of untrusted PCs ever are.
+enum class Withdrawn {
+  /// `Job::next` throws `Error`, so that no subtask counts twice and no wrong result stays unknown.
+  fail,
+  /// Its subtask's result comes again, marked with `Result::replaces`.
+  replace,
+};
+
 /// A zero or empty member stands for "not said".
 struct JobOptions {
   /// Shown by `p2hp jobs`. The default is the program's name.
@@ -61,6 +80,17 @@ struct JobOptions {
   std::vector<std::string> needs{};
   /// Tags that a PC's owner must have set.
   std::vector<std::string> tags{};
+  /// Subtasks use the network, so they run only on PCs whose owners allow that.
+  bool network = false;
+
+  Check check{};
+  /// A subtask gives the same result on any PC, so unknown volunteers' results are spot-checked.
+  bool repeatable = false;
+  /// A program that says whether two results match, in place of their bytes. It is shipped with
+  /// the job, finds them in the folders `a` and `b`, and exits with 0 if they do and 1 if not.
+  std::filesystem::path validator{};
+  std::vector<std::string> validator_arguments{};
+  Withdrawn withdrawn = Withdrawn::fail;
 
   /// Among this user's jobs; the higher goes first.
   int priority = 0;

@@ -253,8 +253,46 @@ stop_after = 3)");
   CHECK(std::chrono::round<std::chrono::hours>(*job.due - Clock::now()) == 2h);
 }
 
+TEST_CASE("checks, validators and the network reach the job's description") {
+  const auto checking = [](const std::string& lines) {
+    return step_of("command = ['a']\n" + lines).spec.checking().ShortDebugString();
+  };
+  CHECK(checking("check = 3") == "agree: 3");
+  CHECK(checking("check = '2/5'") == "agree: 2 most: 5");
+  CHECK(checking("check = 'trust'") == "agree: 2 thinning: true");
+  CHECK(
+      checking("check = 2\nvalidator = 'v'\n[[step]]\ncheck = 'none'\nvalidator = []\n[[step]]") ==
+      "");
+  CHECK(checking("repeatable = true\nvalidator = ['my cmp']") ==
+        R"(repeatable: true validator: "my cmp")");
+  CHECK(checking(R"(check = 2
+validator = """ sh  -c 'cmp "$0"/* b' ''a "" """)") ==
+        R"(agree: 2 validator: "sh" validator: "-c" validator: "cmp \"$0\"/* b" validator: "a" )"
+        R"(validator: "")");
+  CHECK(step_of("command = ['a']\nnetwork = true").spec.needs().network());
+}
+
+TEST_CASE("a check that cannot work is refused with its cause") {
+  using Case = std::pair<std::string, std::string>;
+  for (const auto& [lines, complaint] :
+       std::vector<Case>{{"check = 1", "at least 2 results must match"},
+                         {"check = -2", "is none of 2"},
+                         {"check = '2/'", "is none of 2"},
+                         {"check = true", "must be a whole number or a string"},
+                         {"check = '3/2'", "3 results cannot match among 2"},
+                         {"check = 4294967298", "at most 20 copies"},
+                         {"check = 2\ncheckpoint = 's'", "cannot share checkpoints"},
+                         {"validator = 'cmp'", R"(means nothing without "check")"},
+                         {"check = 2\nvalidator = ' '", "the command is empty"},
+                         {"check = 2\nvalidator = 'cmp \"a'", "is not closed"},
+                         {"check = 2\nvalidator = 'cmp a | b'", "no shell reads it"}}) {
+    CHECK_THAT(verdict_on("command = ['a']\n" + lines), Contains(complaint));
+  }
+}
+
 TEST_CASE("every key's example can be read") {
-  const Texts companions = {"", "by = '2h'\n", "checkpoint = 's'\n", "subtasks = 1\n"};
+  const Texts companions = {"", "by = '2h'\n", "checkpoint = 's'\n", "subtasks = 1\n",
+                            "check = 2\n"};
   for (const Key& key : keys()) {
     if (key.scope == Key::Scope::link || key.name == "command") continue;
     const std::string line = std::string(key.name) + " = " +

@@ -3,7 +3,9 @@ p2hp_library(p2hp_worker_os
     linux/attribute_calls.cpp
     linux/call_broker.cpp
     linux/declared_files.cpp
+    linux/disk_use.cpp
     linux/folder_removal.cpp
+    linux/idle_priority.cpp
     linux/landlock.cpp
     linux/launcher.cpp
     linux/launcher_channel.cpp
@@ -12,16 +14,20 @@ p2hp_library(p2hp_worker_os
     linux/namespaces.cpp
     linux/privileges.cpp
     linux/process_calls.cpp
+    linux/process_table.cpp
     linux/referred_call.cpp
     linux/resources.cpp
     linux/sandbox.cpp
     linux/seccomp_filter.cpp
     linux/shared_memory_calls.cpp
+    linux/shortcomings.cpp
     linux/software_places.cpp
     linux/spool.cpp
+    linux/standstill.cpp
     linux/sweep.cpp
     linux/system_call_filter.cpp
     linux/system_files.cpp
+    linux/system_v.cpp
     linux/task_command.cpp
     linux/task_files.cpp
     linux/task_folders.cpp

@@ -8,6 +8,7 @@ p2hp_test(sandbox OWN_MAIN
     files_test.cpp
     limits_test.cpp
     output_test.cpp
+    owner_test.cpp
     resources_test.cpp
     running_test.cpp
     software_test.cpp

@@ -50,7 +50,7 @@ std::pair<time_t, long> change_time(const fs::path& path) {
 
 }  // namespace
 
-TEST_CASE("a task cannot read or change the host's files, even those open to all") {
+TEST_CASE("a task cannot read or change the host's files, even those open to all", "[user]") {
   SLOT_UNDER_EACH_SCHEME(slot);
   const TemporaryFolder home;
   write_file(home / "diary", "private");
@@ -75,7 +75,7 @@ TEST_CASE("a task cannot read or change the host's files, even those open to all
   CHECK(change_time(home / "diary") == before);
 }
 
-TEST_CASE("a task cannot change its inputs") {
+TEST_CASE("a task cannot change its inputs", "[user]") {
   SLOT_UNDER_EACH_SCHEME(slot);
   const fs::path input = slot.options().inputs / "data.txt";
   const auto before = change_time(input);
@@ -93,7 +93,7 @@ TEST_CASE("a task cannot change its inputs") {
   CHECK(read_file(input) == "data\n");
 }
 
-TEST_CASE("a task cannot reach the host's sockets") {
+TEST_CASE("a task cannot reach the host's sockets", "[user]") {
   SLOT_UNDER_EACH_SCHEME(slot);
   sockaddr_in loopback{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   const Descriptor listener = bound_socket(AF_INET, SOCK_STREAM, loopback);
@@ -115,7 +115,36 @@ TEST_CASE("a task cannot reach the host's sockets") {
   CHECK(::recv(mailbox.get(), &byte, 1, 0) < 0);
 }
 
-TEST_CASE("a task cannot touch a process outside, even one of its own account") {
+TEST_CASE("a task that may use the network connects by name, but to no Unix socket of the host's",
+          "[user]") {
+  SLOT_UNDER_EACH_SCHEME(slot);
+  slot.options().network = true;
+  if (scheme.isolation == worker::Isolation::namespaces) {
+    slot.options().landlock_version_limit = GENERATE(0, 99);
+  }
+  sockaddr_in loopback{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const Descriptor listener = bound_socket(AF_INET, SOCK_STREAM, loopback);
+  sockaddr_un abstract{.sun_family = AF_UNIX};
+  const std::string name = slot.home().path().filename();
+  name.copy(&abstract.sun_path[1], sizeof abstract.sun_path - 1);
+  const Descriptor desktop = bound_socket(AF_UNIX, SOCK_STREAM, abstract);
+  const Descriptor mailbox = bound_socket(AF_UNIX, SOCK_DGRAM, abstract);
+
+  const std::string address = "'\\0" + name + "'.ljust(108, '\\0')";
+  const std::string by_name =
+      "socket.create_connection(('localhost', " + std::to_string(ntohs(loopback.sin_port)) + "))";
+  CHECK(allowed_among(slot,
+                      {by_name, "socket.socket(socket.AF_UNIX).connect(" + address + ")",
+                       "socket.socketpair()[0].connect(" + address + ")",
+                       "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', " + address + ")",
+                       "os.listdir('/etc/ssl/private')"}) == by_name + "\n");
+  CHECK(Descriptor(::accept(listener.get(), nullptr, nullptr)));
+  for (const std::string file : {"/etc/resolv.conf", "/etc/ssl/certs/ca-certificates.crt"}) {
+    if (fs::exists(file)) CHECK((slot.printed_by("cat " + file).size() == read_file(file).size()));
+  }
+}
+
+TEST_CASE("a task cannot touch a process outside, even one of its own account", "[user]") {
   SLOT_UNDER_EACH_SCHEME(slot);
   Command sleep{{"sleep", "60"}};
   if (::geteuid() == 0) {
@@ -140,12 +169,15 @@ TEST_CASE("a task cannot touch a process outside, even one of its own account") 
   CHECK(bystander.wait().status == 128 + SIGTERM);
 }
 
-TEST_CASE("a task can signal its own processes, but not its launcher") {
+TEST_CASE("a task can signal its own processes, but not its launcher", "[user]") {
   SLOT_UNDER_EACH_SCHEME(slot);
   CHECK(slot.printed_by("for s in TERM SEGV STOP KILL; do kill -$s $PPID; done; echo on") ==
         "on\n");
   CHECK(slot.printed_by("sleep 60 & kill -KILL $!; wait $!; echo $?") == "137\n");
   CHECK(slot.shell("kill -KILL 0").failure == "killed by signal 9 (Killed)");
+  CHECK(slot.printed_by_python("import os\ntry: os.setpgid(0, os.getpgid(os.getppid()))\n"
+                               "except OSError: pass\nos.kill(0, 9)") ==
+        "killed by signal 9 (Killed): ");
   CHECK(slot.printed_by("nice -n 1 echo next") == "next\n");
 }
 
@@ -171,7 +203,7 @@ TEST_CASE("in namespaces, a task has a small world of its own") {
         "fd full null random shm stderr stdin stdout urandom zero\n");
   CHECK(slot.printed_by("grep -c '^Cap...:.0*$' /proc/self/status") == "5\n");
   CHECK(slot.printed_by("awk '$4 ~ /^rw/ {print $2}' /proc/mounts | sort | xargs") ==
-        "/dev/shm /proc /task /task-home /tmp\n");
+        "/dev/shm /task /task-home /tmp\n");
   CHECK(slot.printed_by("for f in /home /root /run /etc/shadow; do test ! -e $f || echo $f; done")
             .empty());
   CHECK(slot.printed_by_python(R"(

@@ -13,7 +13,7 @@ const std::string fresh_folders = "data.txt folder program\n700\n700\n";
 
 }  // namespace
 
-TEST_CASE("a task's children and daemons end with it, though they hold its pipes") {
+TEST_CASE("V1: a task's children and daemons end with it, though they hold its pipes", "[user]") {
   SLOT_UNDER_EACH_SCHEME(slot);
   const Sleepers sleepers;
   CHECK(slot.printed_by(sleepers.escape() + "echo done") == "done\n");
@@ -54,7 +54,7 @@ TEST_CASE("no task survives the thread that made its sandbox") {
   CHECK(eventually([&] { return sleepers.count() == 0; }, std::chrono::seconds(10)));
 }
 
-TEST_CASE("each task gets fresh folders, whatever the last one left") {
+TEST_CASE("V2: each task gets fresh folders, whatever the last one left", "[user]") {
   SLOT_UNDER_EACH_SCHEME(slot);
   for (const char* mess : {
            "echo > new; echo > $TMPDIR/new",
@@ -69,7 +69,7 @@ TEST_CASE("each task gets fresh folders, whatever the last one left") {
   }
 }
 
-TEST_CASE("folders nested deeper than any path are removed") {
+TEST_CASE("V2: folders nested deeper than any path are removed") {
   SLOT_UNDER_EACH_SCHEME(slot);
   CHECK(slot.printed_by_python(R"(
 import os

@@ -20,7 +20,7 @@ bool offered(worker::Isolation isolation) {
 
 }  // namespace
 
-TEST_CASE("no process survives a worker that is killed") {
+TEST_CASE("V1: no process survives a worker that is killed", "[user]") {
   const Scheme scheme = GENERATE(from_range(schemes()));
   CAPTURE(scheme.name);
   const TemporaryFolder folder;

@@ -16,6 +16,7 @@
 #include "worker/os/linux/enclosure.hpp"
 #include "worker/os/linux/launcher_channel.hpp"
 #include "worker/os/linux/privileges.hpp"
+#include "worker/os/linux/sweep.hpp"
 #include "worker/os/linux/system_call_filter.hpp"
 #include "worker/os/linux/system_files.hpp"
 
@@ -29,9 +30,10 @@ struct RulesetAttributes {
   std::uint64_t scopes = 0;
 };
 constexpr std::uint64_t truncate_right = 1U << 14;
+constexpr std::uint64_t socket_scope = 1U << 0;
 constexpr std::uint64_t signal_scope = 1U << 1;
 constexpr int version_with_truncate_right = 3;
-constexpr int version_with_signal_scope = 6;
+constexpr int version_with_scopes = 6;
 
 constexpr std::uint64_t all_rights = (truncate_right << 1) - 1;
 constexpr std::uint64_t read_file_rights =
@@ -46,13 +48,21 @@ constexpr std::uint64_t own_folder_rights =
 constexpr std::array host_tables = {"/etc/passwd",   "/etc/group",    "/etc/nsswitch.conf",
                                     "/proc/cpuinfo", "/proc/meminfo", "/proc/stat"};
 
-int landlock_version(int limit) {
-  const long offered =
-      checked(::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION),
-              "the kernel offers no Landlock");
-  const int version = std::min(static_cast<int>(offered), limit);
-  if (version >= version_with_truncate_right) return version;
+/// Negative if there is none.
+long offered_version() {
+  return ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
+void require_landlock(long version_limit) {
+  const long offered = checked(offered_version(), "the kernel offers no Landlock");
+  if (std::min(offered, version_limit) >= version_with_truncate_right) return;
   throw Error(ErrorCode::failed, "before Linux 6.2, Landlock lets a task truncate any file");
+}
+
+Descriptor empty_ruleset(const RulesetAttributes& handled) {
+  return Descriptor(
+      static_cast<int>(checked(::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
+                               "cannot create Landlock rules")));
 }
 
 void allow(const Descriptor& ruleset, const fs::path& path, std::uint64_t rights) {
@@ -62,15 +72,17 @@ void allow(const Descriptor& ruleset, const fs::path& path, std::uint64_t rights
           "cannot open " + path.string() + " to tasks");
 }
 
-Descriptor create_ruleset(const FolderPaths& folders, bool scope_signals) {
-  const RulesetAttributes handled{.file_rights = all_rights,
-                                  .scopes = scope_signals ? signal_scope : 0};
-  Descriptor ruleset(
-      static_cast<int>(checked(::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
-                               "cannot create Landlock rules")));
-  for (const fs::path& path : system_files()) {
+void allow_reading(const Descriptor& ruleset, const std::vector<fs::path>& paths) {
+  for (const fs::path& path : paths) {
     allow(ruleset, path, fs::is_directory(path) ? read_folder_rights : read_file_rights);
   }
+}
+
+Descriptor create_ruleset(const FolderPaths& folders, bool has_scopes, bool network) {
+  Descriptor ruleset = empty_ruleset(
+      {.file_rights = all_rights, .scopes = has_scopes ? signal_scope | socket_scope : 0});
+  allow_reading(ruleset, system_files());
+  if (network) allow_reading(ruleset, network_files());
   for (const char* table : host_tables) {
     if (fs::exists(table)) allow(ruleset, table, LANDLOCK_ACCESS_FS_READ_FILE);
   }
@@ -113,9 +125,20 @@ void hang_up_on(int signal) {
 
 }  // namespace
 
-Enclosure enter_landlock(const FolderPaths& folders, int version_limit) {
-  const bool scope_signals = landlock_version(version_limit) >= version_with_signal_scope;
-  Enclosure enclosure{Isolation::landlock, folders, create_ruleset(folders, scope_signals)};
+bool landlock_has_scopes(int version_limit) {
+  return std::min<long>(offered_version(), version_limit) >= version_with_scopes;
+}
+
+Descriptor create_socket_scope() {
+  return empty_ruleset({.scopes = socket_scope});
+}
+
+Enclosure enter_landlock(const FolderPaths& folders, const SandboxOptions& options) {
+  require_landlock(options.landlock_version_limit);
+  const bool has_scopes = landlock_has_scopes(options.landlock_version_limit);
+  Enclosure enclosure{Isolation::landlock, folders,
+                      create_ruleset(folders, has_scopes, options.network)};
+  if (options.idle_priority) enclosure.sessions = open_file("/proc", O_PATH | O_DIRECTORY);
   if (started_by_root()) {
     try {
       leave_root_account();
@@ -126,10 +149,11 @@ Enclosure enter_landlock(const FolderPaths& folders, int version_limit) {
     drop_capabilities(std::nullopt);
   }
 
+  fork_under_keeper();
   checked(::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), "cannot adopt a task's orphans");
   seal_launcher(SIGTERM);
   std::promise<Descriptor> listener = start_call_broker(folders);
-  listener.set_value(filter_calls_under_landlock(scope_signals));
+  listener.set_value(filter_calls_under_landlock(options, has_scopes));
   hang_up_on(SIGTERM);
   return enclosure;
 }

@@ -1,9 +1,14 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
+#include <thread>
 
 #include "worker/os/linux/enclosure.hpp"
 #include "worker/os/linux/launcher_process.hpp"
@@ -28,13 +33,49 @@ void volunteer_for_memory_kills() {
   if (score) write_all(score.get(), "1000");
 }
 
+/// For all tasks. With no leave to raise a priority, a task cannot leave SCHED_IDLE either.
+void lower_resource_limits(bool idle_priority) {
+  constexpr rlim_t most_open_files = 16384;
+  const auto lower = [](auto resource, rlim_t most) {
+    rlimit limit{};
+    checked(::getrlimit(resource, &limit), "cannot read a resource limit");
+    limit = {std::min(limit.rlim_cur, most), std::min(limit.rlim_max, most)};
+    checked(::setrlimit(resource, &limit), "cannot lower a resource limit");
+  };
+  lower(RLIMIT_NOFILE, most_open_files);
+  lower(RLIMIT_RTPRIO, 0);
+  if (idle_priority) lower(RLIMIT_NICE, 0);
+}
+
+/// Since Linux 5.14 a user namespace counts its own processes. Elsewhere the count includes all of
+/// the user's, and so those of the other slots.
+void limit_processes(Enclosure& enclosure, std::uint64_t limit) {
+  constexpr std::uint64_t usual_base = 1024;
+  constexpr std::uint64_t usual_per_core = 32;
+  if (limit == 0) limit = usual_base + usual_per_core * std::thread::hardware_concurrency();
+  utsname system{};
+  struct sysinfo whole_pc{};
+  rlimit inherited{};
+  checked(::uname(&system) | ::sysinfo(&whole_pc) | ::getrlimit(RLIMIT_NPROC, &inherited),
+          "cannot count processes");
+  const bool counts_own =
+      enclosure.isolation == Isolation::namespaces && ::strverscmp(system.release, "5.14") >= 0;
+  enclosure.process_limit = limit;
+  enclosure.process_stop = std::min<std::uint64_t>(
+      counts_own ? 2 * limit : whole_pc.procs + 4 * limit, inherited.rlim_cur);
+}
+
 Enclosure shut_in(const SandboxOptions& options) {
   require_hidden_from_tasks(options.scratch);
   checked(::access("/proc/thread-self/children", F_OK), "the kernel does not list children");
   volunteer_for_memory_kills();
+  lower_resource_limits(options.idle_priority);
   const FolderPaths folders = create_task_folders(options);
-  if (options.isolation == Isolation::namespaces) return enter_namespaces(folders);
-  return enter_landlock(folders, options.landlock_version_limit);
+  Enclosure enclosure = options.isolation == Isolation::namespaces
+                            ? enter_namespaces(folders, options)
+                            : enter_landlock(folders, options);
+  limit_processes(enclosure, options.process_limit);
+  return enclosure;
 }
 
 /// Ends by an exception, at the latest when the worker hangs up.
@@ -44,7 +85,8 @@ Enclosure shut_in(const SandboxOptions& options) {
   ::prctl(PR_SET_NAME, launcher_name, 0, 0, 0);
   ::umask(022);
   const SandboxOptions options = channel.receive_options();
-  TaskRunner runner(options, shut_in(options), channel);
+  const Mapped<Gauges> gauges = map_shared<Gauges>(channel.receive_descriptors().at(0));
+  TaskRunner runner(options, shut_in(options), channel, *gauges);
   channel.send_ready();
   for (;;) {
     Order order = channel.receive_order();
@@ -60,9 +102,11 @@ Enclosure shut_in(const SandboxOptions& options) {
 }  // namespace
 
 void become_launcher_if_asked(int argc, char** argv) {
-  if (argc != 1 || std::string_view(argv[0]) != launcher_name) return;
+  const std::string_view name = argc == 1 ? argv[0] : "";
+  if (name != launcher_name && name != nursery_name) return;
   LauncherChannel channel{Descriptor(LauncherChannel::launcher_descriptor)};
   try {
+    if (name == nursery_name) run_nursery(channel);
     serve(channel);
   } catch (const std::exception& error) {
     channel.send_error(error.what());

@@ -46,6 +46,12 @@ class Encoder {
     return *this;
   }
 
+  Encoder& numbers(const std::vector<std::uint64_t>& values) {
+    number(values.size());
+    for (const std::uint64_t value : values) number(value);
+    return *this;
+  }
+
   std::string frame(bool is_error = false) {
     const Header header{frame_.size() - sizeof(Header), is_error};
     std::memcpy(frame_.data(), &header, sizeof header);
@@ -72,6 +78,12 @@ class Decoder {
   std::vector<std::string> texts() {
     std::vector<std::string> values;
     for (std::uint64_t left = number(); left > 0; --left) values.push_back(text());
+    return values;
+  }
+
+  std::vector<std::uint64_t> numbers() {
+    std::vector<std::uint64_t> values;
+    for (std::uint64_t left = number(); left > 0; --left) values.push_back(number());
     return values;
   }
 
@@ -150,6 +162,7 @@ void LauncherChannel::send_options(const SandboxOptions& options) {
   encoder.number(options.isolation).text(options.scratch.native());
   encoder.text(options.inputs.native()).text(options.subtask_files.native());
   encoder.number(options.inline_output).number(options.output_limit).number(options.error_limit);
+  encoder.number(options.idle_priority).number(options.network).number(options.process_limit);
   encoder.number(options.landlock_version_limit);
   encoder.texts(options.software.environment).number(options.software.folders.size());
   for (const ShownFolder& folder : options.software.folders) {
@@ -168,6 +181,9 @@ SandboxOptions LauncherChannel::receive_options() {
                          .inline_output = decoder.number(),
                          .output_limit = decoder.number(),
                          .error_limit = decoder.number(),
+                         .idle_priority = decoder.number<bool>(),
+                         .network = decoder.number<bool>(),
+                         .process_limit = decoder.number<std::uint32_t>(),
                          .landlock_version_limit = decoder.number<int>()};
   options.software.environment = decoder.texts();
   for (std::uint64_t left = decoder.number(); left > 0; --left) {
@@ -175,6 +191,16 @@ SandboxOptions LauncherChannel::receive_options() {
         {decoder.text(), decoder.text(), decoder.text(), decoder.number<bool>()});
   }
   return options;
+}
+
+void LauncherChannel::send_descriptors(std::span<const int> descriptors) {
+  send_frame(descriptor(), Encoder().frame(), descriptors);
+}
+
+std::vector<Descriptor> LauncherChannel::receive_descriptors() {
+  std::vector<Descriptor> received;
+  receive_frame(descriptor(), received);
+  return received;
 }
 
 void LauncherChannel::send_ready() {
@@ -221,8 +247,9 @@ void LauncherChannel::send_report(const TaskReport& report) {
   encoder.number(report.has_ended).text(exit.failure).number(exit.cause).text(exit.output);
   encoder.text(exit.error_tail).number(exit.peak_memory_bytes);
   encoder.number(report.output_spooled).number(report.error_spooled);
-  encoder.number(report.writers.are_known).number(report.writers.inodes.size());
-  for (const std::uint64_t inode : report.writers.inodes) encoder.number(inode);
+  const Writers& writers = report.writers;
+  encoder.number(writers.are_known).numbers(writers.open).numbers(writers.mapped);
+  encoder.number(writers.quiet_since.count()).number(exit.exit_status.value_or(-1));
   send_frame(descriptor(), encoder.frame());
 }
 
@@ -236,9 +263,11 @@ TaskReport LauncherChannel::receive_report() {
                              .peak_memory_bytes = decoder.number()},
                     .output_spooled = decoder.number<Spooled>(),
                     .error_spooled = decoder.number<Spooled>(),
-                    .writers = {.are_known = decoder.number<bool>()}};
-  report.writers.inodes.resize(decoder.number());
-  for (std::uint64_t& inode : report.writers.inodes) inode = decoder.number();
+                    .writers = {.are_known = decoder.number<bool>(),
+                                .open = decoder.numbers(),
+                                .mapped = decoder.numbers(),
+                                .quiet_since = decoder.number<std::chrono::nanoseconds>()}};
+  if (const int status = decoder.number<int>(); status >= 0) report.exit.exit_status = status;
   return report;
 }
 

@@ -23,8 +23,8 @@ struct TaskDescriptors {
 };
 
 struct Order {
-  /// `end`, `pause` and `resume` mean nothing once the task has ended.
-  enum class Kind { run, end, pause, resume, clear };
+  /// `end`, `pause`, `resume` and `notice` mean nothing once the task has ended.
+  enum class Kind { run, end, pause, resume, notice, clear };
 
   Kind kind = Kind::run;
   TaskRequest request;
@@ -37,7 +37,10 @@ enum class Spooled { nothing, copy, all };
 /// The files that a task was writing when it stood still or ended.
 struct Writers {
   bool are_known = false;
-  std::vector<std::uint64_t> inodes;  ///< Ascending.
+  std::vector<std::uint64_t> open;  ///< Inode numbers, ascending.
+  std::vector<std::uint64_t> mapped;
+  /// Since 1970. The task has run for a while since then, so an older file is not in mid-change.
+  std::chrono::nanoseconds quiet_since{0};
 };
 
 /// Answers `run` when the task has ended, and `pause` when it stands still.
@@ -63,6 +66,10 @@ class LauncherChannel {
 
   void send_options(const SandboxOptions& options);
   SandboxOptions receive_options();
+
+  /// The file of the `Gauges` follows the options. The nursery gets only these messages.
+  void send_descriptors(std::span<const int> descriptors);
+  std::vector<Descriptor> receive_descriptors();
 
   /// Also answers `clear`.
   void send_ready();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +11,12 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <mutex>
+#include <thread>
+
+#include "fdtp/values/time.hpp"
+#include "worker/os/linux/idle_priority.hpp"
+#include "worker/os/linux/pipe.hpp"
 
 namespace p2hp::worker {
 namespace {
@@ -44,7 +51,7 @@ struct SpawnActions {
   posix_spawn_file_actions_t value;
 };
 
-pid_t spawn_launcher(const Descriptor& socket) {
+pid_t spawn(std::string name, const Descriptor& socket) {
   constexpr int channel = LauncherChannel::launcher_descriptor;
   const SpawnAttributes attributes;
   SpawnActions actions;
@@ -58,7 +65,6 @@ pid_t spawn_launcher(const Descriptor& socket) {
 
   // This link leads to the running executable even after its file was replaced. The environment
   // goes along for the dynamic loader's sake; tasks get none of it.
-  std::string name = launcher_name;
   const std::array<char*, 2> argv = {name.data(), nullptr};
   pid_t id = 0;
   check_spawn_call(::posix_spawn(&id, "/proc/self/exe", &actions.value, &attributes.value,
@@ -66,19 +72,72 @@ pid_t spawn_launcher(const Descriptor& socket) {
   return id;
 }
 
-}  // namespace
-
-LauncherProcess::LauncherProcess() {
+/// Returns the other end.
+Descriptor connect(LauncherChannel& channel) {
   std::array<int, 2> ends{};
   checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()),
           "cannot create the launcher's socket");
-  channel_ = LauncherChannel(Descriptor(ends[0]));
-  id_ = spawn_launcher(Descriptor(ends[1]));
+  channel = LauncherChannel(Descriptor(ends[0]));
+  return Descriptor(ends[1]);
+}
+
+/// Starts the nursery at the first call, and again if it has been killed.
+void start_in_nursery(const Descriptor& socket, const Descriptor& lifeline) {
+  static std::mutex mutex;
+  static LauncherChannel channel{Descriptor()};
+  static pid_t nursery = 0;
+  const std::scoped_lock lock(mutex);
+  if (nursery == 0 || ::waitpid(nursery, nullptr, WNOHANG) != 0) {
+    nursery = spawn(nursery_name, connect(channel));
+  }
+  channel.send_descriptors(std::array{socket.get(), lifeline.get()});
+}
+
+void reap_children(int /*signal*/) {
+  const int saved = errno;
+  while (::waitpid(-1, nullptr, WNOHANG) > 0) continue;
+  errno = saved;
+}
+
+}  // namespace
+
+LauncherProcess::LauncherProcess(bool idle_priority) {
+  const Descriptor socket = connect(channel_);
+  if (!idle_priority) {
+    id_ = spawn(launcher_name, socket);
+    return;
+  }
+  Pipe lifeline;
+  start_in_nursery(socket, lifeline.writer);
+  lifeline_ = std::move(lifeline.reader);
 }
 
 LauncherProcess::~LauncherProcess() {
   channel_.hang_up();
-  TEMP_FAILURE_RETRY(::waitpid(id_, nullptr, 0));
+  char none = 0;
+  TEMP_FAILURE_RETRY(lifeline_ ? ::read(lifeline_.get(), &none, 1) : ::waitpid(id_, nullptr, 0));
+}
+
+void run_nursery(LauncherChannel& channel) {
+  ::prctl(PR_SET_NAME, nursery_name, 0, 0, 0);
+  while (!lower_session(open_file("/proc", O_PATH), ::getpid())) std::this_thread::sleep_for(100ms);
+  // Ignoring the signal would reap them too, but lose the account of their CPU time.
+  std::signal(SIGCHLD, reap_children);
+  sigset_t child_ended;
+  ::sigemptyset(&child_ended);
+  ::sigaddset(&child_ended, SIGCHLD);
+  for (;;) {
+    ::sigprocmask(SIG_UNBLOCK, &child_ended, nullptr);
+    std::vector<Descriptor> received = channel.receive_descriptors();
+    ::sigprocmask(SIG_BLOCK, &child_ended, nullptr);
+    if (::fork() != 0) continue;  // the worker learns of a failure as the socket closes
+    std::signal(SIGCHLD, SIG_DFL);
+    checked(::dup2(received.at(0).get(), channel.descriptor()),
+            "cannot take the launcher's socket");
+    checked(::setpgid(0, 0), "cannot start a process group");
+    received.at(1).release();  // the lifeline closes when the launcher's last process ends
+    return;
+  }
 }
 
 }  // namespace p2hp::worker

@@ -41,11 +41,11 @@ void create_file(const fs::path& path, std::string_view content) {
   write_all(open_file(path, O_WRONLY | O_CREAT | O_EXCL, 0644).get(), content);
 }
 
-/// Shows a file, folder or link of the host at the same path.
-void share(const fs::path& source) {
+/// Shows a file, folder or link of the host at the same path. For a link, it can show the target.
+void share(const fs::path& source, bool follow_link = false) {
   const fs::path place = source.relative_path();
   if (place.has_parent_path()) fs::create_directories(place.parent_path());
-  const fs::file_status status = fs::symlink_status(source);
+  const fs::file_status status = follow_link ? fs::status(source) : fs::symlink_status(source);
   if (fs::is_symlink(status)) {
     fs::copy_symlink(source, place);
     return;
@@ -67,14 +67,32 @@ void create_skeleton() {
   fs::create_symlink("/proc/self/fd/2", "dev/stderr");
 }
 
-void create_name_tables(Account account, std::string_view host_name) {
+void create_name_tables(Account account, std::string_view host_name, bool network) {
   const std::string user = std::to_string(account.user);
   const std::string group = std::to_string(account.group);
   create_file("etc/passwd", "task:x:" + user + ":" + group + ":P2HP task:/task-home:/bin/sh\n" +
                                 "nobody:x:65534:65534:nobody:/:/bin/false\n");
   create_file("etc/group", "task:x:" + group + ":\nnogroup:x:65534:\n");
-  create_file("etc/hosts", "127.0.0.1 localhost " + std::string(host_name) + "\n::1 localhost\n");
-  create_file("etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n");
+  create_file("etc/hosts",
+              "127.0.0.1 localhost " + std::string(host_name) + "\n::1 localhost\n" +
+                  (network && fs::exists("/etc/hosts") ? read_file("/etc/hosts") : ""));
+  create_file("etc/nsswitch.conf", std::string("passwd: files\ngroup: files\nhosts: files") +
+                                       (network ? " dns\n" : "\n"));
+}
+
+void share_network_files() {
+  for (const fs::path& path : network_files()) {
+    if (!fs::exists(path.relative_path())) share(path, true);
+  }
+}
+
+/// A task could undo its oom_score_adj and its session's nice level in a writable one.
+Descriptor mount_process_table() {
+  mount_new("proc", "proc", MS_NOEXEC, nullptr);
+  Descriptor writable = open_file("proc", O_PATH | O_DIRECTORY);
+  checked(::umount2("proc", MNT_DETACH), "cannot set /proc aside");
+  mount_new("proc", "proc", MS_NOEXEC | MS_RDONLY, nullptr);
+  return writable;
 }
 
 void pivot_to_current_folder() {
@@ -126,7 +144,8 @@ std::vector<MinimalRoot::Mount> MinimalRoot::mount_software() const {
   return in_temporary;
 }
 
-FolderPaths MinimalRoot::enter(Account account, std::string_view host_name) const {
+std::pair<FolderPaths, Descriptor> MinimalRoot::enter(Account account, std::string_view host_name,
+                                                      bool network) const {
   checked(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
           "cannot detach from the host's mounts");
   // Any folder would do as the building site: the mount shows in this namespace alone.
@@ -134,7 +153,8 @@ FolderPaths MinimalRoot::enter(Account account, std::string_view host_name) cons
   checked(::chdir("/tmp"), "cannot enter the sandbox's root");
 
   create_skeleton();
-  create_name_tables(account, host_name);
+  create_name_tables(account, host_name, network);
+  if (network) share_network_files();
   for (const fs::path& path : system_files()) share(path);
   for (const char* device : harmless_devices) share(device);
   bind(inputs_, "inputs");
@@ -156,10 +176,10 @@ FolderPaths MinimalRoot::enter(Account account, std::string_view host_name) cons
     bind(covered, place);
     folders.mounts_in_temporary.insert(place.filename());
   }
-  mount_new("tmpfs", "dev/shm", 0, "mode=0700");
-  mount_new("proc", "proc", MS_NOEXEC, nullptr);
+  mount_new("tmpfs", "dev/shm", 0, "mode=0700,nr_inodes=65536");
+  Descriptor processes = mount_process_table();
   pivot_to_current_folder();
-  return folders;
+  return {std::move(folders), std::move(processes)};
 }
 
 }  // namespace p2hp::worker

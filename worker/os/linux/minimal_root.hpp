@@ -18,8 +18,10 @@ class MinimalRoot {
   /// Takes hold of the host's folders, while the process can still reach them.
   explicit MinimalRoot(const FolderPaths& host_folders);
 
-  /// Builds the root, pivots into it and lets go of the host's. Returns where the folders are now.
-  FolderPaths enter(Account account, std::string_view host_name) const;
+  /// Builds the root, pivots into it and lets go of the host's. Returns where the folders are now,
+  /// and a /proc for the launcher alone: unlike the tasks', it is writable.
+  std::pair<FolderPaths, Descriptor> enter(Account account, std::string_view host_name,
+                                           bool network) const;
 
  private:
   struct Mount {

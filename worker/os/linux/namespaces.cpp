@@ -41,11 +41,11 @@ void map_account(pid_t child, Account outside) {
 
 /// Returns in the child, once it has an account. If that fails, the parent throws and the child
 /// exits.
-void fork_into_namespaces() {
+void fork_into_namespaces(bool network) {
   checked(::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0), "cannot tie the launcher to its slot");
   Pipe mapped;
-  const long flags = CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC |
-                     CLONE_NEWUTS | SIGCHLD;
+  const long flags = CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | (network ? 0 : CLONE_NEWNET) |
+                     CLONE_NEWIPC | CLONE_NEWUTS | SIGCHLD;
   const auto child = static_cast<pid_t>(checked(
       ::syscall(SYS_clone, flags, nullptr, nullptr, nullptr, nullptr), "cannot create namespaces"));
   if (child == 0) {
@@ -79,25 +79,30 @@ void empty_bounding_set() {
 
 }  // namespace
 
-Enclosure enter_namespaces(const FolderPaths& host_folders) {
+Enclosure enter_namespaces(const FolderPaths& host_folders, const SandboxOptions& options) {
   if (started_by_root()) checked(::setgroups(0, nullptr), "cannot leave root's groups");
-  fork_into_namespaces();
+  fork_into_namespaces(options.network);
   if (::getpid() != 1) throw Error(ErrorCode::failed, "the launcher is not process 1");
-  checked(::setsid(), "cannot start a session");
+  checked(::setpgid(0, 0), "cannot start a process group");
   checked(::sethostname(host_name.data(), host_name.size()), "cannot name the sandbox");
-  raise_loopback();
+  if (!options.network) raise_loopback();
 
   // Only the worker's account can reach the folders, and only the tasks' can own the new root.
   const MinimalRoot root(host_folders);
   switch_account(inside);
-  Enclosure enclosure{Isolation::namespaces, root.enter(inside, host_name)};
+  auto [folders, processes] = root.enter(inside, host_name, options.network);
+  Enclosure enclosure{Isolation::namespaces, std::move(folders)};
+  if (options.idle_priority) enclosure.sessions = std::move(processes);
+  // Abstract Unix sockets, such as the desktop's, come with the host's network.
+  const bool has_scopes = options.network && landlock_has_scopes(options.landlock_version_limit);
+  if (has_scopes) enclosure.ruleset = create_socket_scope();
 
   empty_bounding_set();
   // This one does nothing in a user namespace. But nobody may change the priority or the cores of
   // a process that has a capability they lack, and later tasks would inherit such a change.
   drop_capabilities(CAP_WAKE_ALARM);
   seal_launcher(SIGKILL);
-  filter_calls_in_namespaces();
+  filter_calls_in_namespaces(options, has_scopes);
   return enclosure;
 }
 

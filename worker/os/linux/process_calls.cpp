@@ -5,12 +5,11 @@
 #include <climits>
 #include <sstream>
 
+#include "worker/os/linux/idle_priority.hpp"
 #include "worker/os/linux/referred_call.hpp"
 
 namespace p2hp::worker {
 namespace {
-
-constexpr int io_priority_of_process = 1;  // its header is not valid C++
 
 /// Nothing if there is no such process or thread.
 std::optional<pid_t> parent_of(pid_t process) {
@@ -37,7 +36,7 @@ Verdict proceed_within_task(pid_t target) {
   return {.proceed = true};
 }
 
-/// A group bears the id of the process that founded it, and never spans two sessions.
+/// A group bears the id of the process that founded it, and only its own task can join it.
 Verdict judge_kill(pid_t target) {
   if (target == -1 || target == INT_MIN) return {.error = EPERM};
   return proceed_within_task(std::abs(target));
@@ -64,6 +63,8 @@ std::optional<Verdict> judge_process_call(const ReferredCall& call) {
     case SCMP_SYS(sched_setparam):
     case SCMP_SYS(sched_setscheduler):
       return proceed_within_task(call.integer(0));
+    case SCMP_SYS(setpgid):
+      return proceed_within_task(call.integer(1));
     case SCMP_SYS(setpriority):
       return judge_priority(call, PRIO_PROCESS);
     case SCMP_SYS(ioprio_set):

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "worker/os/linux/process_table.hpp"
 #include "worker/os/linux/system_files.hpp"
 
 namespace p2hp::worker {
@@ -118,6 +119,22 @@ bool tasks_have_program(std::string_view name) {
   const fs::path file = fs::canonical(find_program(name), missing);
   // A link on the PATH may lead to where no task can follow, such as a home folder.
   return !missing && shared_folder_of(file);
+}
+
+std::chrono::milliseconds own_cpu_time() {
+  constexpr int fields_before_times = 11;
+  std::vector<pid_t> processes = descendants();
+  processes.insert(processes.begin(), ::getpid());
+  std::int64_t ticks = 0;
+  for (const pid_t process : processes) {
+    const std::string table = read_table(folder_of(process) + "stat");
+    std::istringstream fields(table.substr(table.rfind(')') + 1));
+    std::string unused;
+    for (int field = 0; field < fields_before_times; ++field) fields >> unused;
+    std::array<std::int64_t, 4> times{};  // user and system, its own and its reaped children's
+    for (std::int64_t& time : times) ticks += fields >> time ? time : 0;
+  }
+  return std::chrono::milliseconds(ticks * 1000 / ::sysconf(_SC_CLK_TCK));
 }
 
 Headroom probe_headroom(const fs::path& folder) {

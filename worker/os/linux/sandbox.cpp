@@ -10,7 +10,9 @@
 #include <climits>
 #include <mutex>
 
+#include "fdtp/values/time.hpp"
 #include "worker/os/linux/folder_removal.hpp"
+#include "worker/os/linux/gauges.hpp"
 #include "worker/os/linux/launcher_process.hpp"
 #include "worker/os/linux/minimal_root.hpp"
 #include "worker/os/linux/spool.hpp"
@@ -84,7 +86,8 @@ void run_empty_task(Isolation isolation, const fs::path& scratch) {
 struct Sandbox::State {
   enum class Phase { idle, starting, running };
 
-  explicit State(const fs::path& folder) : scratch(folder) {}
+  explicit State(const SandboxOptions& options)
+      : scratch(options.scratch), launcher(options.idle_priority) {}
 
   void require_task() const {
     if (phase != Phase::running) throw Error(ErrorCode::invalid, "the sandbox runs no task");
@@ -95,8 +98,18 @@ struct Sandbox::State {
     launcher.channel().send_order(kind);
   }
 
+  void set_frozen(bool frozen) noexcept {
+    const std::scoped_lock lock(mutex);
+    if (gauges->frozen.exchange(frozen) == frozen) return;
+    const Instant now = Clock::now();
+    if (!frozen) frozen_before += now - frozen_at;
+    frozen_at = now;
+    if (phase == Phase::running) launcher.channel().send_order(Order::Kind::notice);
+  }
+
   Scratch scratch;  // before the launcher, so that files are removed after the last process
   LauncherProcess launcher;
+  Mapped<Gauges> gauges;
   TaskSite site;
   Descriptor wake_up{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot create an event")};
   std::optional<TaskFiles> files;          ///< If the task has any.
@@ -105,17 +118,24 @@ struct Sandbox::State {
   std::mutex mutex;  // for sending, for changing these, and for reading them on other threads
   Phase phase = Phase::idle;
   bool must_end = false;
+  Instant frozen_at;
+  Duration frozen_before{0};
   Spool output{scratch.path() / "output"};
   Spool error{scratch.path() / "error"};
 };
 
-Sandbox::Sandbox(const SandboxOptions& options) : state_(std::make_unique<State>(options.scratch)) {
+Sandbox::Sandbox(const SandboxOptions& options) : state_(std::make_unique<State>(options)) {
   const SandboxOptions plain = resolved(options, state_->scratch);
   state_->site = {
       .path = task_folder_in(plain.scratch),
       .inputs = plain.inputs,
       .shown_inputs = plain.isolation == Isolation::namespaces ? inputs_in_root : plain.inputs};
+  constexpr std::string_view cannot_share = "cannot share memory with the launcher";
+  const Descriptor gauges(checked(::memfd_create("gauges", MFD_CLOEXEC), cannot_share));
+  checked(::ftruncate(gauges.get(), sizeof(Gauges)), cannot_share);
+  state_->gauges = map_shared<Gauges>(gauges);
   state_->launcher.channel().send_options(plain);
+  state_->launcher.channel().send_descriptors(std::array{gauges.get()});
   state_->launcher.channel().receive_ready();
 }
 
@@ -206,6 +226,27 @@ void Sandbox::end_task() noexcept {
   const std::scoped_lock lock(state_->mutex);
   if (std::exchange(state_->must_end, true) || state_->phase != State::Phase::running) return;
   state_->launcher.channel().send_order(Order::Kind::end);
+}
+
+void Sandbox::freeze() noexcept {
+  state_->set_frozen(true);
+}
+
+void Sandbox::thaw() noexcept {
+  state_->set_frozen(false);
+}
+
+Duration Sandbox::frozen_time() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->frozen_before + (state_->gauges->frozen ? Clock::now() - state_->frozen_at : 0s);
+}
+
+void Sandbox::allow(Space most) noexcept {
+  state_->gauges->allowed.store(most);
+}
+
+Space Sandbox::usage() const noexcept {
+  return state_->gauges->used.load();
 }
 
 Printed Sandbox::peek(TaskStream stream, std::uint64_t offset, std::size_t most) const {

@@ -1,20 +1,23 @@
 #include "worker/os/linux/sweep.hpp"
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <sstream>
+#include <cstdlib>
+
+#include "worker/os/linux/launcher_channel.hpp"
+#include "worker/os/linux/privileges.hpp"
+#include "worker/os/linux/process_table.hpp"
 
 namespace p2hp::worker {
 namespace {
 
-/// Reaps the children that have ended, and says whether any is left.
-bool has_living_children() {
+/// Reaps and counts the children that have ended, and says whether any is left.
+bool has_living_children(std::size_t& count) {
   pid_t reaped = 0;
-  do {
-    reaped = ::waitpid(-1, nullptr, WNOHANG | __WALL);
-  } while (reaped > 0);
+  while ((reaped = ::waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) ++count;
   return reaped == 0;
 }
 
@@ -26,23 +29,37 @@ void kill_namespace() {
   ::kill(-1, SIGKILL);
 }
 
-/// A child's id cannot pass to a stranger before it is reaped. Its own children become ours.
-void kill_children() {
-  std::istringstream children(read_file("/proc/thread-self/children"));
-  for (pid_t child = 0; children >> child && child > 0;) ::kill(child, SIGKILL);
-}
-
 }  // namespace
 
-void sweep_processes(Isolation isolation) {
-  while (has_living_children()) {
+std::size_t sweep_processes(Isolation isolation) {
+  std::size_t count = 0;
+  while (has_living_children(count)) {
     if (isolation == Isolation::namespaces) {
       kill_namespace();
     } else {
-      kill_children();
+      for (const pid_t process : descendants()) ::kill(process, SIGKILL);
     }
-    ::waitpid(-1, nullptr, __WALL);
+    if (::waitpid(-1, nullptr, __WALL) > 0) ++count;
   }
+  return count;
+}
+
+void fork_under_keeper() {
+  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), "cannot adopt a task's orphans");
+  seal_launcher(SIGTERM);
+  const pid_t child = checked(::fork(), "cannot start the launcher");
+  if (child == 0) return;
+  ::close(LauncherChannel::launcher_descriptor);
+  ::prctl(PR_SET_NAME, "task-keeper", 0, 0, 0);  // which killing "p2hp" by name spares
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGCHLD);
+  ::sigaddset(&signals, SIGTERM);
+  while (::waitpid(child, nullptr, WNOHANG) == 0) {
+    if (::sigwaitinfo(&signals, nullptr) == SIGTERM) ::kill(child, SIGTERM);
+  }
+  sweep_processes(Isolation::landlock);
+  ::_exit(EXIT_SUCCESS);
 }
 
 }  // namespace p2hp::worker

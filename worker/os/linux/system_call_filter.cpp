@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 
+#include "worker/os/linux/idle_priority.hpp"
 #include "worker/os/linux/seccomp_filter.hpp"
 
 namespace p2hp::worker {
@@ -37,7 +40,36 @@ SeccompFilter basic_filter() {
                 ENOTSUP);
   // A lease on an input would hold up everyone else who opens it in the cache.
   filter.refuse({SCMP_SYS(fcntl)}, EINVAL, {equals(1, F_SETLEASE)});
+  // It could fill the disk between two looks. The C library then writes the blocks instead.
+  filter.refuse({SCMP_SYS(fallocate)}, EOPNOTSUPP);
+  // These would hide memory and open files from the launcher.
+  filter.refuse({SCMP_SYS(memfd_secret)}, ENOSYS);
+  filter.refuse({SCMP_SYS(prctl)}, 0, {equals(0, PR_SET_DUMPABLE)});
   return filter;
+}
+
+/// Anybody may leave the idle I/O class. This is a filter of its own, since one filter cannot both
+/// refuse and refer a call.
+void keep_io_priority_idle() {
+  SeccompFilter filter;
+  filter.refuse({SCMP_SYS(ioprio_set)}, EPERM, {differs(2, idle_io_priority)});
+  filter.install();
+}
+
+void allow_only_families(SeccompFilter& filter, std::initializer_list<std::uint32_t> allowed) {
+  filter.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {{0, SCMP_CMP_GT, AF_NETLINK, 0}});
+  for (std::uint32_t family = AF_UNIX; family <= AF_NETLINK; ++family) {
+    if (std::ranges::count(allowed, family) > 0) continue;
+    filter.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {equals(0, family)});
+  }
+}
+
+/// A pair of datagram sockets can send to any address. SOCK_RAW gives one too.
+void allow_only_connected_pairs(SeccompFilter& filter) {
+  filter.refuse({SCMP_SYS(socketpair)}, EACCES, {differs(0, AF_UNIX)});
+  for (const std::uint32_t type : {SOCK_DGRAM, SOCK_RAW}) {
+    filter.refuse({SCMP_SYS(socketpair)}, EACCES, {has_bits(1, 0xf, type)});
+  }
 }
 
 void guard_files(SeccompFilter& filter) {
@@ -71,13 +103,13 @@ void redirect_shared_memory(SeccompFilter& filter) {
 #endif
 }
 
-void guard_communication(SeccompFilter& filter) {
-  filter.refuse({SCMP_SYS(socket), SCMP_SYS(connect), SCMP_SYS(bind)}, EACCES);
-  // A pair of datagram sockets can send to any address. SOCK_RAW gives one too.
-  filter.refuse({SCMP_SYS(socketpair)}, EACCES, {differs(0, AF_UNIX)});
-  for (const std::uint32_t type : {SOCK_DGRAM, SOCK_RAW}) {
-    filter.refuse({SCMP_SYS(socketpair)}, EACCES, {has_bits(1, 0xf, type)});
+void guard_communication(SeccompFilter& filter, bool network) {
+  if (network) {
+    allow_only_families(filter, {AF_INET, AF_INET6});
+  } else {
+    filter.refuse({SCMP_SYS(socket), SCMP_SYS(connect), SCMP_SYS(bind)}, EACCES);
   }
+  allow_only_connected_pairs(filter);
   filter.refuse(
       {SCMP_SYS(shmget), SCMP_SYS(shmat), SCMP_SYS(shmctl), SCMP_SYS(semget), SCMP_SYS(semop),
        SCMP_SYS(semtimedop), SCMP_SYS(semctl), SCMP_SYS(msgget), SCMP_SYS(msgsnd), SCMP_SYS(msgrcv),
@@ -95,6 +127,8 @@ void guard_scheduling(SeccompFilter& filter) {
 void guard_signals(SeccompFilter& filter) {
   filter.refer({SCMP_SYS(kill), SCMP_SYS(tkill), SCMP_SYS(tgkill), SCMP_SYS(rt_sigqueueinfo),
                 SCMP_SYS(rt_tgsigqueueinfo)});
+  // In the launcher's process group, a task could signal that as its own.
+  filter.refer({SCMP_SYS(setpgid)}, {differs(1, 0)});
   filter.refuse({SCMP_SYS(pidfd_send_signal)}, ENOSYS);
   for (const std::uint32_t command : {F_SETOWN, F_SETOWN_EX}) {
     filter.refuse({SCMP_SYS(fcntl)}, EPERM, {equals(1, command)});
@@ -103,22 +137,28 @@ void guard_signals(SeccompFilter& filter) {
 
 }  // namespace
 
-void filter_calls_in_namespaces() {
+void filter_calls_in_namespaces(const SandboxOptions& options, bool sockets_scoped) {
+  if (options.idle_priority) keep_io_priority_idle();
   SeccompFilter filter = basic_filter();
   filter.refuse({SCMP_SYS(prlimit64)}, EPERM, {equals(0, 1)});
   // Some other families, such as a virtual machine's line to its host, ignore network namespaces.
-  filter.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {{0, SCMP_CMP_GT, AF_NETLINK, 0}});
-  for (std::uint32_t family = AF_INET + 1; family < AF_NETLINK; ++family) {
-    if (family != AF_INET6) filter.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {equals(0, family)});
+  if (!options.network) {
+    allow_only_families(filter, {AF_UNIX, AF_INET, AF_INET6, AF_NETLINK});
+  } else if (sockets_scoped) {
+    allow_only_families(filter, {AF_UNIX, AF_INET, AF_INET6});
+  } else {
+    allow_only_families(filter, {AF_INET, AF_INET6});
+    allow_only_connected_pairs(filter);
   }
   filter.install();
 }
 
-Descriptor filter_calls_under_landlock(bool signals_scoped) {
+Descriptor filter_calls_under_landlock(const SandboxOptions& options, bool signals_scoped) {
+  if (options.idle_priority) keep_io_priority_idle();
   SeccompFilter filter = basic_filter();
   guard_files(filter);
   redirect_shared_memory(filter);
-  guard_communication(filter);
+  guard_communication(filter, options.network);
   guard_scheduling(filter);
   if (!signals_scoped) guard_signals(filter);
   return filter.install();

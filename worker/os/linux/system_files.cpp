@@ -43,13 +43,34 @@ constexpr std::array settings_patterns = {"alternatives",
                                           "matplotlibrc",
                                           "crypto-policies"};
 
-}  // namespace
+// Not all of /etc/ssl or /etc/pki, which hold private keys too.
+constexpr std::array network_paths = {"/etc/resolv.conf",
+                                      "/etc/hosts",
+                                      "/etc/host.conf",
+                                      "/etc/gai.conf",
+                                      "/etc/ssl/certs",
+                                      "/etc/ssl/cert.pem",
+                                      "/etc/pki/tls/certs",
+                                      "/etc/pki/tls/cert.pem",
+                                      "/etc/pki/ca-trust/extracted",
+                                      "/etc/ca-certificates/extracted"};
 
-std::vector<fs::path> system_files() {
+std::vector<fs::path> existing(std::span<const char* const> candidates) {
   std::vector<fs::path> paths;
-  for (const char* path : fixed_paths) {
+  for (const char* path : candidates) {
     if (::access(path, F_OK) == 0) paths.emplace_back(path);
   }
+  return paths;
+}
+
+}  // namespace
+
+std::vector<fs::path> network_files() {
+  return existing(network_paths);
+}
+
+std::vector<fs::path> system_files() {
+  std::vector<fs::path> paths = existing(fixed_paths);
   for_each_entry(open_file("/etc", O_RDONLY | O_DIRECTORY), [&](const char* name) {
     const auto matches = [&](const char* pattern) { return ::fnmatch(pattern, name, 0) == 0; };
     if (std::ranges::none_of(settings_patterns, matches)) return;

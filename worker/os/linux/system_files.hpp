@@ -19,6 +19,9 @@ inline constexpr std::array harmless_devices = {"/dev/null", "/dev/zero", "/dev/
 /// settings that they cannot do without.
 std::vector<fs::path> system_files();
 
+/// The roots of trust for TLS, and the settings for resolving names.
+std::vector<fs::path> network_files();
+
 /// The system folder, open to tasks, in which a path without links lies, if there is one.
 std::optional<fs::path> shared_folder_of(const fs::path& path);
 

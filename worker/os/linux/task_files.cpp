@@ -17,9 +17,16 @@ void make_empty_folder(const fs::path& folder) {
   empty_folder(open_file(folder, O_RDONLY | O_DIRECTORY));
 }
 
+bool is_whole(const Stamp& file, const Writers& writers) {
+  // Writing to a mapping leaves a file's time as it is, and opening a file anew often empties it.
+  if (std::ranges::binary_search(writers.mapped, file.inode)) return false;
+  return !std::ranges::binary_search(writers.open, file.inode) ||
+         (file.size > 0 && file.modified < writers.quiet_since);
+}
+
 bool are_whole(const Stamps& files, const Writers& writers) {
-  return writers.are_known && std::ranges::none_of(files, [&](const auto& file) {
-           return std::ranges::binary_search(writers.inodes, file.second.inode);
+  return writers.are_known && std::ranges::all_of(files, [&](const auto& file) {
+           return is_whole(file.second, writers);
          });
 }
 

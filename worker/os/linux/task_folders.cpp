@@ -6,6 +6,7 @@
 #include <array>
 #include <ctime>
 
+#include "worker/os/linux/disk_use.hpp"
 #include "worker/os/linux/folder_removal.hpp"
 #include "worker/os/linux/privileges.hpp"
 
@@ -21,29 +22,6 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   for_each_entry(open_file(folder, O_RDONLY | O_DIRECTORY),
                  [&](const char* name) { entries.push_back(folder / name); });
   return entries;
-}
-
-/// A file with several names is shared out among them.
-std::uint64_t disk_bytes_in(const Descriptor& folder, const std::set<std::string>& skipped,
-                            int depth) {
-  constexpr int deepest = 256;  // each level holds two descriptors
-  std::uint64_t bytes = 0;
-  try {
-    for_each_entry(folder, [&](const char* name) {
-      struct stat status{};
-      if (skipped.contains(name)) return;
-      if (::fstatat(folder.get(), name, &status, AT_SYMLINK_NOFOLLOW) != 0) return;
-      if (S_ISLNK(status.st_mode)) return;  // those to the job's files are not the task's doing
-      const bool is_folder = S_ISDIR(status.st_mode);
-      const nlink_t names = is_folder ? 1 : std::max<nlink_t>(status.st_nlink, 1);
-      bytes += status.st_blocks * S_BLKSIZE / names;
-      if (is_folder && depth < deepest)
-        bytes += disk_bytes_in(try_subfolder(folder, name), {}, depth + 1);
-    });
-  } catch (const Error&) {
-    return bytes;  // a running task may close or remove a folder at any moment
-  }
-  return bytes;
 }
 
 }  // namespace
@@ -72,6 +50,7 @@ FreshFolder::FreshFolder(const fs::path& path, std::vector<fs::path> link_target
       link_targets_(std::move(link_targets)),
       mounts_(std::move(mounts)) {
   fill();
+  if (!link_targets_.empty()) link_bytes_ = disk_bytes_in(folder_, mounts_);
 }
 
 bool FreshFolder::is_untouched(const struct stat& now) const {
@@ -91,7 +70,8 @@ void FreshFolder::restore() {
 }
 
 std::uint64_t FreshFolder::disk_bytes() const {
-  return is_untouched(status()) ? 0 : disk_bytes_in(folder_, mounts_, 0);
+  if (is_untouched(status())) return 0;
+  return std::max(disk_bytes_in(folder_, mounts_), link_bytes_) - link_bytes_;
 }
 
 void FreshFolder::fill() {

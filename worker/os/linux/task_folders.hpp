@@ -50,6 +50,7 @@ class FreshFolder {
   Descriptor folder_;
   std::vector<fs::path> link_targets_;
   std::set<std::string> mounts_;
+  std::uint64_t link_bytes_ = 0;  ///< They are not the task's doing.
   struct stat untouched_{};
 };
 

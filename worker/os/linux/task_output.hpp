@@ -25,6 +25,7 @@ class StreamRecord {
   void mark_gap();
 
   bool over_limit() const { return size_ > limit_; }
+  std::uint64_t spooled_bytes() const { return written_; }
   Spooled spooled() const;
   /// The last `inline_size` bytes.
   std::string take_tail() { return std::move(tail_); }

@@ -1,135 +1,119 @@
 #include "worker/os/linux/task_processes.hpp"
 
-#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include <csignal>
 #include <set>
 #include <sstream>
-#include <thread>
 
-#include "fdtp/posix/files.hpp"
+#include "fdtp/posix/descriptor.hpp"
 #include "fdtp/values/limits.hpp"
-#include "fdtp/values/time.hpp"
-#include "worker/os/linux/folder_removal.hpp"
+#include "worker/os/linux/process_table.hpp"
 
 namespace p2hp::worker {
 namespace {
 
-constexpr Duration stopping_limit = 2s;
+using limits::kibibyte;
 
-std::string folder_of(pid_t process) {
-  return "/proc/" + std::to_string(process) + "/";
+/// The kernel does not tell how full another process's pipe or socket is. A full pipe holds this.
+constexpr std::uint64_t bytes_per_buffer = 64 * kibibyte;
+
+/// Once its first thread has ended, a process shows its memory and files only through another.
+std::string living_folder_of(pid_t process) {
+  std::string folder = folder_of(process);
+  struct stat link{};
+  if (::stat((folder + "cwd").c_str(), &link) == 0) return folder;
+  const std::vector<pid_t> threads = numbers_in(folder + "task");
+  return threads.empty() ? folder : folder_of(threads.back());
 }
 
-/// Empty if its process has gone.
-std::string read_table(const std::string& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string table;
-  std::array<char, 4096> buffer;
-  for (ssize_t size = 0; file && (size = ::read(file.get(), buffer.data(), buffer.size())) > 0;) {
-    table.append(buffer.data(), size);
-  }
-  return table;
-}
-
-/// None if its process has gone.
-std::vector<std::string> paths_in(const std::string& folder) {
-  std::vector<std::string> paths;
-  try {
-    for_each_entry(open_file(folder, O_RDONLY | O_DIRECTORY),
-                   [&](const char* name) { paths.push_back(folder + "/" + name); });
-  } catch (const Error&) {
-    return {};
-  }
-  return paths;
-}
-
-/// The sum of the numbers that follow the keys.
-std::uint64_t sum_of(const std::string& table, std::initializer_list<std::string_view> keys) {
-  std::uint64_t sum = 0;
-  for (const std::string_view key : keys) {
-    const std::size_t at = table.find(key);
-    if (at != std::string::npos) sum += std::strtoull(&table[at + key.size()], nullptr, 10);
+Footprint footprint_of(std::span<const pid_t> processes, bool exactly) {
+  Footprint sum;
+  for (const pid_t process : processes) {
+    const std::string folder = living_folder_of(process);
+    const std::string status = read_table(folder + "status");
+    sum.threads += sum_of(status, {"\nThreads:"});
+    sum.private_bytes += sum_of(status, {"\nVmPTE:"}) * kibibyte;
+    const std::string shares = exactly ? read_table(folder + "smaps_rollup") : "";
+    if (shares.empty()) {  // also of a process that has closed itself to inspection
+      sum.private_bytes += sum_of(status, {"\nRssAnon:", "\nVmSwap:"}) * kibibyte;
+      sum.shared_bytes += sum_of(status, {"\nRssShmem:"}) * kibibyte;
+    } else {
+      sum.private_bytes += sum_of(shares, {"\nPss_Anon:", "\nSwapPss:"}) * kibibyte;
+      sum.shared_bytes += sum_of(shares, {"\nPss_Shmem:"}) * kibibyte;
+    }
   }
   return sum;
 }
 
-bool stands_still(pid_t process) {
-  for (const std::string& thread : paths_in(folder_of(process) + "task")) {
-    const std::string status = read_table(thread + "/stat");
-    const std::size_t name_end = status.rfind(") ");
-    if (name_end == std::string::npos) continue;
-    if (std::string_view("TZX").find(status[name_end + 2]) == std::string_view::npos) return false;
+dev_t device_of_memory_files() {
+  static const dev_t device = [] {
+    constexpr std::string_view failure = "cannot create a file in memory";
+    const Descriptor file(checked(::memfd_create("sample", MFD_CLOEXEC), failure));
+    struct stat status{};
+    checked(::fstat(file.get(), &status), failure);
+    return status.st_dev;
+  }();
+  return device;
+}
+
+/// Calls `visit` with the link of each descriptor, and the status of what it leads to.
+template <typename Visit>
+void for_each_descriptor(std::span<const pid_t> processes, Visit visit) {
+  for (const pid_t process : processes) {
+    const std::string folder = living_folder_of(process) + "fd/";
+    for (const int descriptor : numbers_in(folder)) {
+      const std::string link = folder + std::to_string(descriptor);
+      struct stat file{};
+      if (::stat(link.c_str(), &file) == 0) visit(link, file);
+    }
   }
-  return true;
 }
 
 }  // namespace
 
-std::vector<pid_t> task_processes() {
-  std::vector<pid_t> found = {::getpid()};
-  std::set<pid_t> known;  // an orphan can be met twice on its way to the launcher
-  for (std::size_t next = 0; next < found.size(); ++next) {
-    for (const std::string& thread : paths_in(folder_of(found[next]) + "task")) {
-      std::istringstream children(read_table(thread + "/children"));
-      for (pid_t child = 0; children >> child && child > 0;) {
-        if (known.insert(child).second) found.push_back(child);
-      }
-    }
-  }
-  found.erase(found.begin());
-  return found;
+Footprint footprint_at_most(std::span<const pid_t> processes) {
+  return footprint_of(processes, false);
 }
 
-std::uint64_t memory_at_most(std::span<const pid_t> processes) {
-  std::uint64_t kibibytes = 0;
-  for (const pid_t process : processes) {
-    kibibytes += sum_of(read_table(folder_of(process) + "status"),
-                        {"\nRssAnon:", "\nRssShmem:", "\nVmSwap:"});
-  }
-  return kibibytes * limits::kibibyte;
+Footprint footprint_exactly(std::span<const pid_t> processes) {
+  return footprint_of(processes, true);
 }
 
-std::uint64_t memory_exactly(std::span<const pid_t> processes) {
-  std::uint64_t bytes = 0;
-  for (const pid_t& process : processes) {
-    const std::string table = read_table(folder_of(process) + "smaps_rollup");
-    bytes += table.empty()  // also of a process that has closed itself to inspection
-                 ? memory_at_most({&process, 1})
-                 : sum_of(table, {"\nPss_Anon:", "\nPss_Shmem:", "\nSwapPss:"}) * limits::kibibyte;
-  }
-  return bytes;
-}
-
-std::uint64_t nameless_file_bytes(std::span<const pid_t> processes) {
+OpenFiles open_files_of(std::span<const pid_t> processes) {
   std::set<std::pair<dev_t, ino_t>> counted;
-  std::uint64_t bytes = 0;
-  for (const pid_t process : processes) {
-    for (const std::string& descriptor : paths_in(folder_of(process) + "fd")) {
-      struct stat file{};
-      if (::stat(descriptor.c_str(), &file) == 0 && S_ISREG(file.st_mode) && file.st_nlink == 0 &&
-          counted.emplace(file.st_dev, file.st_ino).second) {
-        bytes += file.st_blocks * S_BLKSIZE;
-      }
+  OpenFiles sum;
+  for_each_descriptor(processes, [&](const std::string&, const struct stat& file) {
+    const bool is_buffer = S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode);
+    const bool is_nameless = S_ISREG(file.st_mode) && file.st_nlink == 0;
+    if ((!is_buffer && !is_nameless) || !counted.emplace(file.st_dev, file.st_ino).second) return;
+    if (is_buffer) {
+      sum.buffer_bytes += bytes_per_buffer;
+    } else if (file.st_dev == device_of_memory_files()) {
+      sum.shared_bytes += file.st_blocks * S_BLKSIZE;
+    } else {
+      sum.disk_bytes += file.st_blocks * S_BLKSIZE;
     }
-  }
-  return bytes;
+  });
+  return sum;
 }
 
-std::vector<std::uint64_t> files_being_written(std::span<const pid_t> processes) {
+std::vector<std::uint64_t> files_open_for_writing(std::span<const pid_t> processes) {
+  std::set<std::uint64_t> inodes;
+  for_each_descriptor(processes, [&](const std::string& link, const struct stat& file) {
+    struct stat access{};
+    if (S_ISREG(file.st_mode) && ::lstat(link.c_str(), &access) == 0 &&
+        (access.st_mode & S_IWUSR) != 0) {
+      inodes.insert(file.st_ino);
+    }
+  });
+  return {inodes.begin(), inodes.end()};
+}
+
+std::vector<std::uint64_t> files_mapped_for_writing(std::span<const pid_t> processes) {
   std::set<std::uint64_t> inodes;
   for (const pid_t process : processes) {
-    for (const std::string& descriptor : paths_in(folder_of(process) + "fd")) {
-      struct stat link{};
-      struct stat file{};
-      if (::lstat(descriptor.c_str(), &link) == 0 && (link.st_mode & S_IWUSR) != 0 &&
-          ::stat(descriptor.c_str(), &file) == 0 && S_ISREG(file.st_mode)) {
-        inodes.insert(file.st_ino);
-      }
-    }
-    std::istringstream mappings(read_table(folder_of(process) + "maps"));
+    std::istringstream mappings(read_table(living_folder_of(process) + "maps"));
     std::string rights;
     std::string unused;
     for (std::uint64_t inode = 0; mappings >> unused >> rights >> unused >> unused >> inode;) {
@@ -142,32 +126,6 @@ std::vector<std::uint64_t> files_being_written(std::span<const pid_t> processes)
 
 std::uint64_t kills_for_memory() {
   return sum_of(read_table("/proc/vmstat"), {"\noom_kill "});
-}
-
-// Parents come first: one that waits in `vfork` could not stop after its child.
-Standstill::Standstill() {
-  const Instant limit = Clock::now() + stopping_limit;
-  std::set<pid_t> seen;
-  for (bool again = true; std::exchange(again, false);) {
-    for (const pid_t process : task_processes()) {
-      if (!seen.insert(process).second) continue;
-      again = true;
-      if (Clock::now() > limit) return;
-      if (stands_still(process)) continue;
-      ::kill(process, SIGSTOP);
-      stopped_.push_back(process);
-      while (!stands_still(process)) {
-        if (Clock::now() > limit) return;
-        std::this_thread::sleep_for(200us);
-      }
-    }
-  }
-  complete_ = true;
-}
-
-// Children come first, so that no parent finds one stopped, or frees an id that is still to come.
-Standstill::~Standstill() {
-  for (; !stopped_.empty(); stopped_.pop_back()) ::kill(stopped_.back(), SIGCONT);
 }
 
 }  // namespace p2hp::worker

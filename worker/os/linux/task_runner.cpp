@@ -1,7 +1,6 @@
 #include "worker/os/linux/task_runner.hpp"
 
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -14,8 +13,11 @@
 #include <csignal>
 #include <cstring>
 
+#include "worker/os/linux/process_table.hpp"
 #include "worker/os/linux/sweep.hpp"
+#include "worker/os/linux/system_v.hpp"
 #include "worker/os/linux/task_processes.hpp"
+#include "worker/os/priority.hpp"
 
 namespace p2hp::worker {
 namespace {
@@ -24,6 +26,9 @@ constexpr int task_socket = 3;
 
 /// What a task has printed by then goes to the spools, where the worker can peek at it.
 constexpr Duration live_after = 100ms;
+
+/// A checkpoint file that is open for writing counts as whole once it has not changed for so long.
+constexpr Duration checkpoint_quiet_time = 2s;
 
 // What a shell exits with after its command was not found, or was killed by a signal.
 constexpr int not_found_status = 127;
@@ -57,9 +62,10 @@ bool lacks_program(int status, std::string_view error_tail) {
          (error_tail.ends_with("not found\n") || error_tail.ends_with("such file or directory\n"));
 }
 
-Writers writers_during(const Standstill& still) {
-  if (!still.is_complete()) return {};
-  return {true, files_being_written(task_processes())};
+void describe_exit(int status, TaskExit& exit) {
+  exit.failure = describe(status);
+  if (lacks_program(status, exit.error_tail)) exit.cause = TaskExit::Cause::no_program;
+  if (WIFEXITED(status)) exit.exit_status = WEXITSTATUS(status);
 }
 
 int milliseconds_until(Instant instant) {
@@ -68,30 +74,25 @@ int milliseconds_until(Instant instant) {
 }
 
 /// The part of the isolation that each task takes on by itself.
-bool isolate(const Enclosure& enclosure) noexcept {
-  if (enclosure.isolation == Isolation::namespaces) return ::setpgid(0, 0) == 0;
-  // In another session, it cannot join the launcher's process group and signal that.
-  return ::setsid() >= 0 && ::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 &&
-         ::syscall(SYS_landlock_restrict_self, enclosure.ruleset.get(), 0) == 0;
+bool isolate(const Enclosure& enclosure, bool idle_priority) noexcept {
+  const rlimit processes{enclosure.process_stop, enclosure.process_stop};
+  return ::setpgid(0, 0) == 0 && ::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 &&
+         ::setrlimit(RLIMIT_NPROC, &processes) == 0 &&
+         (!enclosure.ruleset ||
+          ::syscall(SYS_landlock_restrict_self, enclosure.ruleset.get(), 0) == 0) &&
+         (!idle_priority || give_thread_idle_priority());
 }
 
 }  // namespace
 
-void TaskRunner::Unmap::operator()(StartErrors* errors) const {
-  ::munmap(errors, sizeof *errors);
-}
-
-TaskRunner::TaskRunner(const SandboxOptions& options, Enclosure enclosure, LauncherChannel& channel)
+TaskRunner::TaskRunner(const SandboxOptions& options, Enclosure enclosure, LauncherChannel& channel,
+                       Gauges& gauges)
     : options_(options),
       channel_(channel),
+      gauges_(gauges),
       enclosure_(std::move(enclosure)),
       folders_(enclosure_.folders),
-      child_signals_(open_child_signals()) {
-  void* page = ::mmap(nullptr, sizeof(StartErrors), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (page == MAP_FAILED) throw os_error("cannot map memory");
-  start_errors_.reset(static_cast<StartErrors*>(page));
-}
+      child_signals_(open_child_signals()) {}
 
 TaskRunner::~TaskRunner() {
   sweep_processes(enclosure_.isolation);
@@ -100,7 +101,8 @@ TaskRunner::~TaskRunner() {
 TaskReport TaskRunner::run(TaskRequest request, TaskDescriptors descriptors) {
   const bool keeps_folder = request.keeps_folder;
   const bool has_checkpoints = request.has_checkpoints;
-  TaskMeter meter(request.limits, folders_);
+  TaskMeter meter(request.limits, enclosure_, folders_, gauges_);
+  freezer_ = {};
   TaskCommand command(std::move(request), enclosure_.folders, options_.software);
   TaskOutput output(options_, descriptors);
   const pid_t task = start(command, output, descriptors.socket);
@@ -112,36 +114,41 @@ TaskReport TaskRunner::run(TaskRequest request, TaskDescriptors descriptors) {
     writers = writers_during(still);
     still.leave_stopped();
   }
-  sweep_processes(enclosure_.isolation);
+  ending.processes_left = sweep_processes(enclosure_.isolation);
+  remove_system_v_objects();
 
   TaskReport report = output.finish();
   if (output.output.over_limit()) {
     ending.failure = {"printed more than the limit of " + std::to_string(options_.output_limit) +
                       " bytes"};
   }
-  Failure failure = judge(ending, command, meter, report.exit.error_tail);
-  report.exit.failure = std::move(failure.text);
-  report.exit.cause = failure.cause;
+  if (std::optional<Failure> failure = judge(ending, command, meter)) {
+    report.exit.failure = std::move(failure->text);
+    report.exit.cause = failure->cause;
+  } else {
+    describe_exit(ending.status.value_or(0), report.exit);
+  }
   report.exit.peak_memory_bytes = std::max(ending.peak_memory_bytes, meter.peak_memory());
   report.writers = std::move(writers);
   if (!keeps_folder) clear();
   return report;
 }
 
-Failure TaskRunner::judge(const Ending& ending, const TaskCommand& command, const TaskMeter& meter,
-                          std::string_view error_tail) const {
+std::optional<Failure> TaskRunner::judge(const Ending& ending, const TaskCommand& command,
+                                         const TaskMeter& meter) const {
   if (start_errors_->setup != 0) {
     errno = start_errors_->setup;
     throw os_error("cannot set up a task's process");
   }
   if (start_errors_->execution != 0) return command.explain(start_errors_->execution);
   if (!ending.status || !ending.failure.text.empty()) return ending.failure;
-  if (std::optional<Failure> failure = meter.look_at_disk_finally()) return *failure;
+  if (std::optional<Failure> failure = meter.look_at_disk_finally()) return failure;
   if (fatal_signal(*ending.status) == SIGKILL && meter.kernel_ran_out()) {
-    return {"killed by the kernel, as the PC ran out of memory", TaskExit::Cause::out_of_memory};
+    return Failure{"killed by the kernel, as the PC ran out of memory",
+                   TaskExit::Cause::out_of_memory};
   }
-  const bool lacking = lacks_program(*ending.status, error_tail);
-  return {describe(*ending.status), lacking ? TaskExit::Cause::no_program : TaskExit::Cause::fault};
+  // A fork bomb can meet the kernel's limit, and give up, before the first look.
+  return *ending.status == 0 ? std::nullopt : meter.judge_processes(ending.processes_left);
 }
 
 pid_t TaskRunner::start(TaskCommand& command, const TaskOutput& output, const Descriptor& socket) {
@@ -156,7 +163,8 @@ void TaskRunner::become_task(TaskCommand& command, const TaskOutput& output,
                              const Descriptor& socket) noexcept {
   sigset_t none;
   ::sigemptyset(&none);
-  if (isolate(enclosure_) && ::dup2(output.output.pipe().writer.get(), STDOUT_FILENO) >= 0 &&
+  if (isolate(enclosure_, options_.idle_priority) &&
+      ::dup2(output.output.pipe().writer.get(), STDOUT_FILENO) >= 0 &&
       ::dup2(output.error.pipe().writer.get(), STDERR_FILENO) >= 0 &&
       (!socket || ::dup2(socket.get(), task_socket) >= 0) &&
       ::sigprocmask(SIG_SETMASK, &none, nullptr) == 0) {
@@ -174,7 +182,9 @@ TaskRunner::Ending TaskRunner::watch(pid_t task, TaskOutput& output, TaskMeter& 
                                    {child_signals_.get(), POLLIN}}};
   const auto& [ordered, printed, complained, child_ended] = events;
   for (Instant live = Clock::now() + live_after; !output.output.over_limit();) {
-    const int patience = milliseconds_until(std::min(live, meter.next_look()));
+    freeze_or_thaw(meter);
+    const int patience =
+        milliseconds_until(std::min({live, meter.next_look(), freezer_.next_check()}));
     checked(TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), patience)),
             "cannot watch a task");
     if (printed.revents != 0) output.output.read();
@@ -186,7 +196,9 @@ TaskRunner::Ending TaskRunner::watch(pid_t task, TaskOutput& output, TaskMeter& 
       return {.failure = {"was ended by its worker", TaskExit::Cause::ended}};
     }
     const Instant now = Clock::now();
-    if (std::optional<Failure> failure = meter.look(now)) return {.failure = *failure};
+    if (!freezer_.holds(now)) return {.failure = {"kept waking itself while it was frozen"}};
+    const std::uint64_t spooled = output.output.spooled_bytes() + output.error.spooled_bytes();
+    if (std::optional<Failure> failure = meter.look(now, spooled)) return {.failure = *failure};
     if (now < live) continue;
     output.output.go_live();
     output.error.go_live();
@@ -195,10 +207,25 @@ TaskRunner::Ending TaskRunner::watch(pid_t task, TaskOutput& output, TaskMeter& 
   return {};
 }
 
+void TaskRunner::freeze_or_thaw(TaskMeter& meter) {
+  if (gauges_.frozen == freezer_.is_frozen()) return;
+  if (freezer_.is_frozen()) return meter.restart_clock(freezer_.thaw());
+  freezer_.freeze();
+  meter.stop_clock();
+}
+
+Writers TaskRunner::writers_during(const Standstill& still) const {
+  if (!still.is_complete()) return {};
+  const std::vector<pid_t> processes = descendants();
+  return {true, files_open_for_writing(processes), files_mapped_for_writing(processes),
+          freezer_.start_of_last(checkpoint_quiet_time + still.delay()).time_since_epoch()};
+}
+
 bool TaskRunner::obey() {
   Order::Kind order = channel_.receive_order().kind;
   if (order == Order::Kind::pause) {
-    const Standstill still;
+    Standstill still;
+    if (freezer_.is_frozen()) still.leave_stopped();
     channel_.send_report({.has_ended = false, .writers = writers_during(still)});
     bool must_end = false;
     while ((order = channel_.receive_order().kind) != Order::Kind::resume) {

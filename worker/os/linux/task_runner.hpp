@@ -4,6 +4,7 @@
 
 #include "worker/os/linux/enclosure.hpp"
 #include "worker/os/linux/launcher_channel.hpp"
+#include "worker/os/linux/standstill.hpp"
 #include "worker/os/linux/task_command.hpp"
 #include "worker/os/linux/task_output.hpp"
 
@@ -12,7 +13,8 @@ namespace p2hp::worker {
 /// Runs tasks one after another, in a launcher that has shut itself in and blocks SIGCHLD.
 class TaskRunner {
  public:
-  TaskRunner(const SandboxOptions& options, Enclosure enclosure, LauncherChannel& channel);
+  TaskRunner(const SandboxOptions& options, Enclosure enclosure, LauncherChannel& channel,
+             Gauges& gauges);
   /// Ends the processes of a task that `run` abandoned.
   ~TaskRunner();
 
@@ -28,14 +30,12 @@ class TaskRunner {
     std::optional<int> status;
     std::uint64_t peak_memory_bytes = 0;
     Failure failure;
+    std::size_t processes_left = 0;
   };
   /// Why a child did not become the task.
   struct StartErrors {
     int setup = 0;
     int execution = 0;
-  };
-  struct Unmap {
-    void operator()(StartErrors* errors) const;
   };
 
   pid_t start(TaskCommand& command, const TaskOutput& output, const Descriptor& socket);
@@ -45,17 +45,22 @@ class TaskRunner {
   Ending watch(pid_t task, TaskOutput& output, TaskMeter& meter);
   /// Carries out the worker's order, and says whether the task may go on.
   bool obey();
+  void freeze_or_thaw(TaskMeter& meter);
+  Writers writers_during(const Standstill& still) const;
   std::optional<Ending> reap(pid_t task);
-  Failure judge(const Ending& ending, const TaskCommand& command, const TaskMeter& meter,
-                std::string_view error_tail) const;
+  /// The failure of a task that did not start, or that passed a limit.
+  std::optional<Failure> judge(const Ending& ending, const TaskCommand& command,
+                               const TaskMeter& meter) const;
 
   const SandboxOptions& options_;
   LauncherChannel& channel_;
+  Gauges& gauges_;
+  Freezer freezer_;
   Enclosure enclosure_;
   TaskFolders folders_;
   Descriptor child_signals_;
   /// In shared memory, because ThreadSanitizer turns `vfork` into `fork`.
-  std::unique_ptr<StartErrors, Unmap> start_errors_;
+  Mapped<StartErrors> start_errors_ = map_shared<StartErrors>();
 };
 
 }  // namespace p2hp::worker

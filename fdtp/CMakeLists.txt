@@ -11,6 +11,7 @@ p2hp_schema(p2hp_wire
 p2hp_library(p2hp_fdtp
   SOURCES identity/certificates.cpp identity/home.cpp identity/renewal.cpp
           identity/signatures.cpp identity/token.cpp identity/warrants.cpp
+          identity/machine.cpp identity/sharing.cpp
           messages/connection.cpp messages/envelope.cpp messages/event_loop.cpp
           messages/gate.cpp messages/network.cpp messages/reception.cpp messages/shell.cpp
           messages/sparse_log.cpp messages/uplink.cpp

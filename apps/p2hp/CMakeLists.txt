@@ -1,8 +1,10 @@
 p2hp_library(p2hp_cli
   SOURCES command.cpp
-          commands/backup.cpp commands/data.cpp commands/join.cpp commands/members.cpp
-          commands/reports.cpp commands/up.cpp commands/usage.cpp
-          node/daemon.cpp node/janitor.cpp node/log.cpp node/node.cpp node/settings.cpp
+          commands/backup.cpp commands/data.cpp commands/join.cpp commands/leave.cpp
+          commands/members.cpp commands/reports.cpp commands/up.cpp commands/usage.cpp
+          commands/worker_words.cpp
+          node/daemon.cpp node/enrolment.cpp node/janitor.cpp node/log.cpp node/node.cpp
+          node/renewer.cpp node/service_unit.cpp node/settings.cpp node/starting.cpp
           output/console.cpp output/harmless.cpp output/table.cpp
   USES p2hp_datapool p2hp_datapool_client p2hp_dispatcher p2hp_monitor p2hp_worker)
 target_compile_definitions(p2hp_cli PRIVATE "P2HP_VERSION=\"${PROJECT_VERSION}\"")

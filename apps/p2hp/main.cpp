@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 #include <p2hp/error.hpp>
 
+#include <algorithm>
 #include <cstdio>
+#include <cstring>
+#include <span>
 
 #include "apps/p2hp/output/harmless.hpp"
 #include "apps/p2hp/usage.hpp"
@@ -19,12 +22,22 @@ void add_commands(p2hp::cli::Command& p2hp) {
   add_prefs_command(p2hp);
 }
 
+/// Takes the arguments, and wipes invitations from the command line that all users can read.
+std::vector<std::string> take_arguments(int argc, char** argv) {
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  for (char* const argument : std::span(argv + 1, argv + argc)) {
+    char* const token = std::strstr(argument, "p2hp1_");
+    if (token != nullptr && arguments[0] == "join") std::fill_n(token, std::strlen(token), '*');
+  }
+  return arguments;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   p2hp::worker::become_launcher_if_asked(argc, argv);
   try {
-    const int status = p2hp::cli::Command::run({argv + 1, argv + argc}, add_commands);
+    const int status = p2hp::cli::Command::run(take_arguments(argc, argv), add_commands);
     p2hp::checked(std::fflush(stdout), "cannot write to standard output");
     return status;
   } catch (const std::exception& failure) {

@@ -23,29 +23,47 @@ TlsStream dial_pool(const TlsContext& tls, const wire::Token& token) {
   }
 }
 
-}  // namespace
-
-Admission join_pool(const wire::Token& token, const std::string& name, const std::string& key) {
-  wire::Join request;
-  request.set_secret(token.secret());
-  request.set_name(name);
-  request.set_public_key(public_key_of(key));
+wire::Message exchange(TlsStream& stream, wire::Message request, const std::stop_token& stop) {
+  request.set_call(1);
   std::string frame;
-  append_frame(frame, wrap(std::move(request), 1));
-
-  const TlsContext tls(TlsContext::Fingerprint{token.authority_fingerprint()});
-  TlsStream stream = dial_pool(tls, token);
-  stream.write_all(frame, silence_limit, {});
+  append_frame(frame, request);
+  stream.write_all(frame, silence_limit, stop);
 
   FrameReader incoming(limits::worker_frame);
   std::array<char, 4096> buffer;
   while (true) {
     while (const auto body = incoming.next()) {
-      if (!body->empty()) return {unwrap<wire::Joined>(parse_frame(*body)), stream.authority()};
+      if (body->empty()) continue;
+      wire::Message answer = parse_frame(*body);
+      if (answer.call() == request.call() || answer.has_failure()) return answer;
     }
     const std::size_t size = stream.try_read(buffer);
-    if (size == 0) stream.wait(silence_limit, {});
+    if (size == 0) stream.wait(silence_limit, stop);
     incoming.feed({buffer.data(), size});
+  }
+}
+
+}  // namespace
+
+Admission join_pool(const wire::Token& token, wire::Join request, const std::string& key) {
+  request.set_secret(token.secret());
+  request.set_public_key(public_key_of(key));
+  const TlsContext tls(TlsContext::Fingerprint{token.authority_fingerprint()});
+  TlsStream stream = dial_pool(tls, token);
+  return {unwrap<wire::Joined>(exchange(stream, wrap(std::move(request)), {})), stream.authority()};
+}
+
+wire::Message ask_as(const Home& home, const wire::NodeSettings& settings, wire::Role role,
+                     wire::Message request, const std::stop_token& stop) {
+  TlsContext tls(home.authority().certificate);
+  tls.add_identity(role, home.identity(role));
+  try {
+    TlsStream stream =
+        tls.dial(role, {wire::DATAPOOL}, {settings.pool().begin(), settings.pool().end()}, stop);
+    return exchange(stream, std::move(request), stop);
+  } catch (const Error& error) {
+    if (!error.retryable()) throw;
+    throw Error(error.code(), std::string(error.what()) + "; " + Caller::usual_advice);
   }
 }
 

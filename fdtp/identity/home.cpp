@@ -3,10 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "fdtp/identity/machine.hpp"
+#include "fdtp/identity/sharing.hpp"
 #include "fdtp/schema/conversions.hpp"
 
 namespace p2hp {
@@ -21,18 +24,44 @@ std::optional<fs::path> path_in(const char* variable) {
   return value;
 }
 
+fs::path configured_folder() {
+  if (const auto home = path_in("P2HP_HOME")) return *home;
+  if (const auto state = path_in("XDG_STATE_HOME")) return *state / "p2hp";
+  if (const auto home = path_in("HOME")) return *home / ".local/state/p2hp";
+  throw Error(ErrorCode::invalid, "HOME is not set; set P2HP_HOME to a folder for P2HP's state");
+}
+
+wire::NodeSettings read_settings(const fs::path& path) {
+  google::protobuf::util::JsonParseOptions options;
+  options.ignore_unknown_fields = true;
+  wire::NodeSettings settings;
+  if (!google::protobuf::util::JsonStringToMessage(read_file(path), &settings, options).ok()) {
+    throw Error(ErrorCode::corrupt,
+                path.string() + " is damaged; restore it, or join again in a new home");
+  }
+  return settings;
+}
+
+/// Of the first PC's roles, a further one can take on only a worker's that joined.
+wire::NodeSettings inherited(const wire::NodeSettings& first) {
+  wire::NodeSettings settings;
+  if (find_member(first, wire::DATAPOOL) == nullptr) settings = first;
+  *settings.mutable_pool() = first.pool();
+  remove_members(settings, [](wire::Role role) { return role != wire::WORKER; });
+  settings.clear_listen();
+  settings.clear_advertise();
+  return settings;
+}
+
 }  // namespace
 
 Home Home::from_environment() {
-  if (const auto home = path_in("P2HP_HOME")) return Home(*home);
-  if (const auto state = path_in("XDG_STATE_HOME")) return Home(*state / "p2hp");
-  if (const auto home = path_in("HOME")) return Home(*home / ".local/state/p2hp");
-  throw Error(ErrorCode::invalid, "HOME is not set; set P2HP_HOME to a folder for P2HP's state");
+  return home_of_this_pc(Home(configured_folder()));
 }
 
 bool Home::is_set_up() const {
   std::error_code error;
-  const bool found = fs::exists(folder_ / settings_name, error);
+  const bool found = fs::exists(shared_home(*this) / settings_name, error);
   if (!error) return found;
   throw Error(ErrorCode::invalid,
               fmt::format("cannot use {}: {}; set P2HP_HOME to a folder of your own",
@@ -41,13 +70,13 @@ bool Home::is_set_up() const {
 
 wire::NodeSettings Home::settings() const {
   const fs::path path = folder_ / settings_name;
-  google::protobuf::util::JsonParseOptions options;
-  options.ignore_unknown_fields = true;
-  wire::NodeSettings settings;
-  if (!google::protobuf::util::JsonStringToMessage(read_file(path), &settings, options).ok()) {
-    throw Error(ErrorCode::corrupt, path.string() +
-                                        " is damaged; restore it, or join again in a "
-                                        "new home");
+  const Home shared = shared_home(*this);
+  if (shared.folder_ == folder_) return read_settings(path);
+  const wire::NodeSettings first = read_settings(shared / settings_name);
+  wire::NodeSettings settings = fs::exists(path) ? read_settings(path) : inherited(first);
+  remove_members(settings, is_personal);
+  for (const wire::Member& member : first.members()) {
+    if (is_personal(member.role())) *settings.add_members() = member;
   }
   return settings;
 }
@@ -61,7 +90,7 @@ void Home::save(const wire::NodeSettings& settings) const {
   }
   const fs::path path = folder_ / settings_name;
   // Unchanged settings are not written, so that a node starts on a full disk.
-  if (!is_set_up() || read_file(path) != json) write_file_durably(path, json);
+  if (!fs::exists(path) || read_file(path) != json) write_file_durably(path, json);
 }
 
 Identity Home::identity(wire::Role role) const {
@@ -69,7 +98,7 @@ Identity Home::identity(wire::Role role) const {
 }
 
 void Home::save(wire::Role role, const Identity& identity) const {
-  write_identity(role_name(role), identity);
+  (is_personal(role) ? shared_home(*this) : *this).write_identity(role_name(role), identity);
 }
 
 Identity Home::authority() const {
@@ -81,7 +110,9 @@ void Home::save_authority(const Identity& authority) const {
 }
 
 Identity Home::read_identity(const std::string& name) const {
-  const std::string pem = read_file(folder_ / "identity" / (name + ".pem"));
+  const fs::path file = fs::path("identity") / (name + ".pem");
+  const std::string pem =
+      read_file((fs::exists(folder_ / file) ? *this : shared_home(*this)) / file);
   const std::size_t key = std::min(pem.find("-----BEGIN PRIVATE KEY"), pem.size());
   return {pem.substr(0, key), pem.substr(key)};
 }
@@ -95,7 +126,12 @@ Descriptor Home::lock() const {
   make_private_folder(folder_);
   Descriptor file = open_file(folder_ / lock_name, O_RDWR | O_CREAT);
   struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  if (::fcntl(file.get(), F_SETLK, &whole) == 0) return file;
+  if (::fcntl(file.get(), F_SETLK, &whole) == 0) {
+    // For `home_of_this_pc`, which can do without it if the disk is full.
+    const std::string mark = mark_of_running_system();
+    [[maybe_unused]] const ssize_t written = ::write(file.get(), mark.data(), mark.size());
+    return file;
+  }
   if (errno != EAGAIN && errno != EACCES) throw os_error("cannot lock " + folder_.string());
   throw Error(ErrorCode::failed,
               fmt::format("P2HP is already running in {} (process {}); stop it with `p2hp down`, "

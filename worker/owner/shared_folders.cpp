@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "fdtp/identity/sharing.hpp"
 #include "fdtp/values/text.hpp"
 #include "worker/os/software_places.hpp"
 #include "worker/owner/linux/accounts.hpp"
@@ -41,9 +42,9 @@ void check_shared_folder(const std::string& folder, const Home& home) {
     if (!lies_in(without_links(users_home), real)) continue;
     throw refuse("tasks could read your whole home; name the software's own folder");
   }
-  if (overlap(real, without_links(home.folder()))) {
+  if (overlap(real, without_links(shared_home(home).folder()))) {
     throw refuse("tasks could read P2HP's keys or other jobs' files in " +
-                 printable(home.folder().native()));
+                 printable(shared_home(home).folder().native()));
   }
   if (!can_be_shown(real, folder) || !can_be_shown(real, real)) {
     throw refuse("tasks have their own folder there; keep the software elsewhere, such as in /opt");

@@ -7,6 +7,7 @@
 #include "apps/p2hp/node/node.hpp"
 #include "datapool/server/backup/back_up.hpp"
 #include "datapool/server/backup/restore.hpp"
+#include "fdtp/identity/sharing.hpp"
 
 namespace p2hp::cli {
 namespace {
@@ -76,15 +77,18 @@ int backup(const std::string& folder) {
 
 int restore(const std::string& folder) {
   require_path(folder);
-  const Home home = Home::from_environment();
+  const Home home = shared_home(Home::from_environment());
   const datapool::RestoreReport report = datapool::restore(home, home / datapool_folder, folder);
+  wire::NodeSettings settings = home.settings();
+  settings.clear_machine();  // the next `up` makes its PC the server
+  home.save(settings);
   const std::string date =
       fmt::format("{:%Y-%m-%d %H:%M:%S} UTC", fmt::gmtime(report.taken.time_since_epoch().count()));
   fmt::print(stderr, "restored the pool as it was at {}\n", date);
   tell_of_data(report);
   tell_of_members(report, date);
   fmt::print(stderr, "start it with `p2hp up`; add --listen HOST:PORT if {} is not on this PC\n",
-             home.settings().listen());
+             settings.listen());
   return 0;
 }
 

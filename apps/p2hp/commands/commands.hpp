@@ -15,13 +15,18 @@ struct NodeFlags {
   std::optional<unsigned> slots;
   std::optional<std::string> name;
   std::optional<std::string> without;
+  std::optional<std::string> volunteer;
   bool always = false;
   bool detach = false;
+  bool install_service = false;
+  bool existing = false;
+  bool move_here = false;
 };
 
 int up(const NodeFlags& flags);
 int join(const std::string& token, const NodeFlags& flags);
 int down();
+int leave(bool purge);
 int private_pool(const std::string& home);
 
 struct InviteFlags {
@@ -29,12 +34,23 @@ struct InviteFlags {
   std::optional<unsigned> uses;
   std::string expires = "24h";
   std::string domain;
+  std::optional<std::string> volunteer;
+  bool trusted = false;
+};
+
+struct RevokeFlags {
+  std::optional<std::string> name;
+  std::optional<std::string> invitation;
+  bool with_members = false;
 };
 
 int invite(const InviteFlags& flags);
-int revoke(const std::string& name);
+int revoke(const RevokeFlags& flags);
+int readmit(const std::string& name);
 
 int workers(bool json);
+int invitations(bool json);
+int credit(bool json);
 
 int data_put(const std::string& path, const std::string& name);
 int data_get(const std::string& name, const std::string& path, bool force);

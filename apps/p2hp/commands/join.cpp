@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "apps/p2hp/commands/commands.hpp"
-#include "apps/p2hp/node/node.hpp"
+#include "apps/p2hp/node/enrolment.hpp"
 #include "apps/p2hp/node/settings.hpp"
-#include "datapool/client/joining.hpp"
+#include "apps/p2hp/node/starting.hpp"
+#include "fdtp/identity/sharing.hpp"
 #include "fdtp/identity/token.hpp"
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/values/limits.hpp"
@@ -32,34 +33,26 @@ wire::NodeSettings settings_for(const Home& home, const wire::Token& token) {
   return settings;
 }
 
-/// Repeating a join changes nothing. A new invitation replaces the certificate of its role.
-void enrol(const Home& home, const wire::Token& token, const NodeFlags& flags,
-           wire::NodeSettings& settings) {
-  const std::string invitation(Digest::of(token.secret()).bytes());
-  if (std::ranges::find(settings.invitations(), invitation) != settings.invitations().end()) return;
-  // The key is kept from the start, so that a join whose answer was lost can be repeated.
-  const fs::path key_file = home / ("joining-" + role_name(token.role()) + ".key");
-  if (!fs::exists(key_file)) write_file_durably(key_file, make_key());
-  const std::string key = read_file(key_file);
+bool has_joined_with(const wire::Token& token, const wire::NodeSettings& settings) {
+  const auto& used = settings.invitations();
+  return find_member(settings, token.role()) != nullptr &&
+         std::ranges::find(used, Digest::of(token.secret()).bytes()) != used.end();
+}
 
+/// The new certificate replaces the one that the role had.
+void use_invitation(const Home& home, const wire::Token& token, const NodeFlags& flags,
+                    wire::NodeSettings& settings) {
+  const bool is_first = !home.is_set_up();
   const wire::Member* const earlier = find_member(settings, token.role());
-  const std::string name =
-      flags.name.value_or(earlier != nullptr ? earlier->name() : default_name(token.role()));
-  const auto [joined, authority] = datapool::join_pool(token, name, key);
-  home.save_authority({authority, ""});
-  home.save(joined.member().role(), {joined.certificate(), key});
-  auto& members = *settings.mutable_members();
-  const auto same_role = [&](const wire::Member& member) { return member.role() == token.role(); };
-  members.erase(std::remove_if(members.begin(), members.end(), same_role), members.end());
-  *settings.add_members() = joined.member();
-  settings.add_invitations(invitation);
-  if (!joined.domain().empty()) settings.set_domain(joined.domain());
-  home.save(settings);
-  fs::remove(key_file);
-  fmt::print(stderr, "joined as the {} {}{}\n", role_name(joined.member().role()),
-             joined.member().name(),
-             joined.member().name() == name ? "" : ", since " + name + " is taken");
-  if (settings.members_size() == 1 && fs::exists(home.private_pool() / datapool_folder)) {
+  wire::Join request;
+  request.set_name(
+      flags.name.value_or(earlier != nullptr ? earlier->name() : default_name(token.role())));
+  request.set_volunteer(flags.volunteer.value_or(""));
+  settings.add_invitations(std::string(Digest::of(token.secret()).bytes()));
+  const wire::Member member = enrol(home, token, request, settings);
+  fmt::print(stderr, "joined as the {} {}{}\n", role_name(member.role()), member.name(),
+             member.name() == request.name() ? "" : ", since " + request.name() + " is taken");
+  if (is_first && fs::exists(home.private_pool() / datapool_folder)) {
     fmt::print(stderr,
                "commands here no longer use the private pool; for its jobs and data, set P2HP_HOME "
                "to {} and run `p2hp up`\n",
@@ -67,34 +60,73 @@ void enrol(const Home& home, const wire::Token& token, const NodeFlags& flags,
   }
 }
 
+/// False if the pool no longer accepts the original, so that only the invitation can help.
+bool try_cloning(const Home& home, const NodeFlags& flags, wire::NodeSettings& settings) {
+  const std::string original = find_member(settings, wire::WORKER)->name();
+  try {
+    const wire::Member clone =
+        enrol_clone(home, flags.name.value_or(default_name(wire::WORKER)), settings);
+    fmt::print(stderr, "{}\n", news_of_clone(original, clone));
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::denied) throw;
+    return false;
+  }
+}
+
+/// Repeating a join on the same PC changes nothing.
+NodePlan plan_node(const Home& home, const wire::Token& token, const NodeFlags& flags) {
+  NodePlan plan{settings_for(home, token)};
+  wire::NodeSettings& settings = plan.settings;
+  apply(flags, settings);
+  const bool is_new_here = !is_enrolled_here(home, settings);
+  const bool clones = is_new_here && token.role() == wire::WORKER && has_joined_with(token, settings);
+  if (is_new_here) {
+    remove_members(settings, [&](wire::Role role) {
+      return !is_personal(role) && (role != wire::WORKER || !clones);
+    });
+  }
+  // Whatever can fail here does so before the invitation is used.
+  if (token.role() != wire::WORKER || listens(settings)) open_listener(plan, false);
+  if (clones && !try_cloning(home, flags, settings)) {
+    remove_members(settings, [](wire::Role role) { return role == wire::WORKER; });
+  }
+  if (!has_joined_with(token, settings)) use_invitation(home, token, flags, settings);
+  mark_as_here(home, settings);
+  home.save(settings);
+  return plan;
+}
+
+void join_as_user(const wire::Token& token, const NodeFlags& flags) {
+  if (flags.slots || flags.listen || flags.advertise || flags.install_service) {
+    throw Error(ErrorCode::invalid,
+                "this invitation is for a user, who runs no node and takes no --slots, --listen, "
+                "--advertise or --install-service; `p2hp invite` without --role makes one for a "
+                "worker");
+  }
+  const Home home = shared_home(Home::from_environment());
+  wire::NodeSettings settings = settings_for(home, token);
+  if (flags.name) check_member_name(*flags.name);
+  make_private_folder(home.folder());
+  if (!has_joined_with(token, settings)) use_invitation(home, token, flags, settings);
+  home.save(settings);
+}
+
 }  // namespace
 
 int join(const std::string& text, const NodeFlags& flags) {
   const wire::Token token =
       decode_token(text == "-" ? read_file("/dev/stdin", limits::mebibyte) : text);
-  const Home home = Home::from_environment();
+  if (flags.volunteer && token.role() != wire::WORKER) {
+    throw Error(ErrorCode::invalid, "--volunteer is for workers, and this invitation is for a " +
+                                        role_name(token.role()) + "; leave it out");
+  }
   if (token.role() == wire::USER) {
-    if (flags.slots || flags.listen || flags.advertise) {
-      throw Error(ErrorCode::invalid,
-                  "this invitation is for a user, who runs no node and takes no --slots, --listen "
-                  "or --advertise; `p2hp invite` without --role makes one for a worker");
-    }
-    wire::NodeSettings settings = settings_for(home, token);
-    if (flags.name) check_member_name(*flags.name);
-    make_private_folder(home.folder());
-    enrol(home, token, flags, settings);
-    home.save(settings);
+    join_as_user(token, flags);
     return 0;
   }
-  return run_node(home, flags.detach, [&] {
-    NodePlan plan{settings_for(home, token)};
-    apply(flags, plan.settings);
-    // Whatever can fail here does so before the invitation is used.
-    if (token.role() != wire::WORKER || listens(plan.settings)) open_listener(plan, false);
-    enrol(home, token, flags, plan.settings);
-    home.save(plan.settings);
-    return plan;
-  });
+  settings_for(Home::from_environment(), token);  // a wrong token must not cost a running node
+  return start_node(flags, [&](const Home& home) { return plan_node(home, token, flags); });
 }
 
 }  // namespace p2hp::cli

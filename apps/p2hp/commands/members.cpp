@@ -1,3 +1,5 @@
+#include "apps/p2hp/commands/members.hpp"
+
 #include <fmt/format.h>
 
 #include "apps/p2hp/commands/commands.hpp"
@@ -7,19 +9,16 @@
 #include "fdtp/values/text.hpp"
 
 namespace p2hp::cli {
-namespace {
 
-datapool::Session connect_as_owner(const std::string& command) {
+datapool::Session connect_as_owner(const std::string& command, const std::string& action) {
   const Home home = Home::from_environment();
   if (home.is_set_up() && find_member(home.settings(), wire::OWNER) == nullptr) {
-    throw Error(
-        ErrorCode::denied,
-        fmt::format("only the pool's owner may {0}; run `p2hp {0}` on its server", command));
+    throw Error(ErrorCode::denied,
+                fmt::format("only the pool's owner may {}; run `p2hp {}` on its server",
+                            action.empty() ? command : action, command));
   }
   return connect_to_real_pool();
 }
-
-}  // namespace
 
 int invite(const InviteFlags& flags) {
   wire::Invite request;
@@ -29,6 +28,12 @@ int invite(const InviteFlags& flags) {
                                         "; invite a worker, user, dispatcher or monitor");
   }
   if (!flags.domain.empty()) check_member_name(flags.domain);
+  if (request.role() != wire::WORKER && (flags.volunteer || flags.trusted)) {
+    throw Error(ErrorCode::invalid, "--volunteer and --trusted are for workers; leave out --role");
+  }
+  if (flags.volunteer) check_member_name(*flags.volunteer);
+  request.set_volunteer(flags.volunteer.value_or(""));
+  request.set_trusted(flags.trusted);
   request.set_secret(random_secret());
   request.set_uses(flags.uses.value_or(1));
   request.set_lifetime_seconds(
@@ -45,11 +50,34 @@ int invite(const InviteFlags& flags) {
   return 0;
 }
 
-int revoke(const std::string& name) {
+int revoke(const RevokeFlags& flags) {
+  if (flags.name.has_value() == flags.invitation.has_value() || (flags.name && flags.with_members)) {
+    throw Error(ErrorCode::invalid,
+                "say either `p2hp revoke NAME` or `p2hp revoke --invitation ID [--with-members]`");
+  }
+  wire::Message request;
+  if (flags.name) {
+    check_member_name(*flags.name);
+    request.mutable_revoke()->set_name(*flags.name);
+  } else {
+    request.mutable_revoke_invitation()->set_id(printable(*flags.invitation));
+    request.mutable_revoke_invitation()->set_with_members(flags.with_members);
+  }
+  const auto revoked =
+      unwrap<wire::Revoked>(connect_as_owner("revoke").ask(wire::DATAPOOL, request).get());
+  for (const std::string& name : revoked.names()) fmt::print("{}\n", printable(name));
+  if (flags.invitation && !flags.with_members) {
+    fmt::print(stderr, "nobody can join with it now; those who did stay, unless you add "
+                       "--with-members\n");
+  }
+  return 0;
+}
+
+int readmit(const std::string& name) {
   check_member_name(name);
-  wire::Revoke request;
+  wire::Readmit request;
   request.set_name(name);
-  connect_as_owner("revoke").call<wire::Revoked>(wire::DATAPOOL, request);
+  connect_as_owner("readmit").call<wire::Done>(wire::DATAPOOL, request);
   return 0;
 }
 

@@ -2,20 +2,20 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
-#include <csignal>
 #include <thread>
 
 #include "apps/p2hp/commands/commands.hpp"
-#include "apps/p2hp/node/node.hpp"
+#include "apps/p2hp/node/enrolment.hpp"
+#include "apps/p2hp/node/service_unit.hpp"
 #include "apps/p2hp/node/settings.hpp"
+#include "apps/p2hp/node/starting.hpp"
 #include "datapool/client/private_pool.hpp"
 #include "datapool/server/store/format.hpp"
+#include "fdtp/identity/sharing.hpp"
 #include "fdtp/values/time.hpp"
 
 namespace p2hp::cli {
 namespace {
-
-constexpr Duration longest_stop = 60s;
 
 /// Makes the pool's authority, and with it a certificate for each role of its first node.
 void found_pool(const Home& home, const std::string& name, wire::NodeSettings& settings) {
@@ -28,25 +28,6 @@ void found_pool(const Home& home, const std::string& name, wire::NodeSettings& s
     member.set_name(role == wire::OWNER ? "owner" : name);
     home.save(role, issue_identity(authority, {role, member.name()}));
   }
-}
-
-/// False if no node runs in the home.
-bool stop_node(const Home& home) {
-  const std::optional<pid_t> node = home.node_id();
-  if (!node) return false;
-  if (*node <= 0)
-    throw Error(ErrorCode::failed, "the node runs in another container; stop it there");
-  if (::kill(*node, SIGTERM) != 0 && errno != ESRCH)
-    throw os_error(fmt::format("cannot stop process {}", *node));
-  ::kill(*node, SIGCONT);
-  for (const Instant deadline = Clock::now() + longest_stop; home.node_id() == node;) {
-    if (Clock::now() > deadline) {
-      throw Error(ErrorCode::failed,
-                  fmt::format("the node has not stopped; `kill -9 {}` is safe", *node));
-    }
-    std::this_thread::sleep_for(2ms);
-  }
-  return true;
 }
 
 /// The new pool takes over the private one's jobs and data, which would otherwise be out of sight.
@@ -71,40 +52,84 @@ void adopt_private_store(const Home& home) {
   sync_folder(home.folder());
 }
 
+Error nothing_to_run(const Home& home) {
+  const Home shared = shared_home(home);
+  const wire::NodeSettings first = shared.settings();
+  const std::string folder = shared.folder();
+  if (listens(first)) return role_is_elsewhere(shared, first);
+  if (first.machine().empty()) {
+    return {ErrorCode::invalid, folder +
+                                    " has joined a pool as a user, and has nothing to run; set "
+                                    "P2HP_HOME to a new folder for a pool of your own"};
+  }
+  return {ErrorCode::invalid, "this PC has left the pool of " + folder +
+                                  ", or has never been in it; `p2hp join` with an invitation"};
+}
+
+/// For a home that was set up on another PC, or in another folder.
+void settle_in(const Home& home, const NodeFlags& flags, wire::NodeSettings& settings) {
+  if (listens(settings)) return check_may_serve(home, settings);
+  const std::string original = find_member(settings, wire::WORKER)->name();
+  const wire::Member clone =
+      enrol_clone(home, flags.name.value_or(default_name(wire::WORKER)), settings);
+  fmt::print(stderr, "{}\n", news_of_clone(original, clone));
+}
+
+void check_name(const NodeFlags& flags, const wire::NodeSettings& settings) {
+  if (!flags.name || *flags.name == node_name(settings)) return;
+  throw Error(ErrorCode::invalid, "this node is named " + node_name(settings) +
+                                      " in its certificate, and cannot be renamed");
+}
+
+NodePlan plan_pool(const Home& home, const NodeFlags& flags) {
+  NodePlan plan;
+  apply(flags, plan.settings);
+  open_listener(plan, true);
+  adopt_private_store(home);
+  found_pool(home, flags.name.value_or(default_name(wire::DATAPOOL)), plan.settings);
+  return plan;
+}
+
+NodePlan plan_return(const Home& home, const NodeFlags& flags) {
+  NodePlan plan{home.settings()};
+  wire::NodeSettings& settings = plan.settings;
+  if (!listens(settings) && !runs(settings, wire::WORKER)) throw nothing_to_run(home);
+  apply(flags, settings);
+  if (flags.move_here || is_enrolled_here(home, settings)) {
+    check_name(flags, settings);
+  } else {
+    settle_in(home, flags, settings);
+  }
+  if (listens(settings)) open_listener(plan, runs(settings, wire::DATAPOOL));
+  return plan;
+}
+
 NodePlan plan_node(const Home& home, const NodeFlags& flags) {
   datapool::check_format(home / datapool_folder);
-  const bool founding = !home.is_set_up();
-  NodePlan plan{founding ? wire::NodeSettings() : home.settings()};
-  const bool serves = founding || find_member(plan.settings, wire::DATAPOOL) != nullptr;
-  if (!founding && flags.name && *flags.name != plan.settings.members(0).name()) {
-    throw Error(ErrorCode::invalid, "this node is named " + plan.settings.members(0).name() +
-                                        " in its certificate, and cannot be renamed");
-  }
-  if (!serves && !listens(plan.settings) && find_member(plan.settings, wire::WORKER) == nullptr) {
-    throw Error(ErrorCode::invalid,
-                home.folder().string() +
-                    " has joined a pool as a user, and has "
-                    "nothing to run; set P2HP_HOME to a new folder for a pool of your own");
-  }
-  apply(flags, plan.settings);
-  if (serves || listens(plan.settings)) open_listener(plan, serves);
-  if (founding) adopt_private_store(home);
-  if (founding) found_pool(home, flags.name.value_or(default_name(wire::DATAPOOL)), plan.settings);
-  home.save(plan.settings);
-  return plan;
+  return home.is_set_up() ? plan_return(home, flags) : plan_pool(home, flags);
 }
 
 }  // namespace
 
 int up(const NodeFlags& flags) {
-  const Home home = Home::from_environment();
-  return run_node(home, flags.detach, [&] { return plan_node(home, flags); });
+  // Not wrong input, so that a service tries again until the home is mounted.
+  if (const Home home = Home::from_environment(); flags.existing && !home.is_set_up()) {
+    throw Error(ErrorCode::failed, "no node is set up in " + home.folder().string() +
+                                       "; `p2hp up` starts a pool, and `p2hp join` enters one");
+  }
+  return start_node(flags, [&](const Home& home) {
+    NodePlan plan = plan_node(home, flags);
+    mark_as_here(home, plan.settings);
+    home.save(plan.settings);
+    return plan;
+  });
 }
 
 int private_pool(const std::string& folder) {
-  const Home home(folder);
-  return run_node(home, true, [&] {
-    NodePlan plan = plan_node(home, {.listen = "127.0.0.1:0"});
+  return run_node([&] { return Home(folder); }, true, [](const Home& home) {
+    NodePlan plan = plan_node(home, {.listen = "127.0.0.1:0", .move_here = true});
+    plan.settings.clear_machine();
+    home.save(plan.settings);
     plan.is_private = true;
     return plan;
   });
@@ -113,6 +138,11 @@ int private_pool(const std::string& folder) {
 int down() {
   const Home home = Home::from_environment();
   const bool stopped_node = stop_node(home);
+  const ServiceUnit service(home);
+  service.stop();  // it may be waiting to try again
+  if (service.is_installed()) {
+    fmt::print(stderr, "the service starts again at the next boot, or with `p2hp up --install-service`\n");
+  }
   const bool stopped_private_pool = stop_node(home.private_pool());
   if (!stopped_node && !stopped_private_pool) {
     fmt::print(stderr, "nothing is running in {}\n", home.folder().string());

@@ -10,10 +10,12 @@ namespace {
 struct Given {
   NodeFlags node;
   InviteFlags invite;
+  RevokeFlags revoke;
   std::string name;
   std::string path;
   bool json = false;
   bool force = false;
+  bool purge = false;
 } given;
 
 void add_data_commands(Command& p2hp) {
@@ -42,7 +44,9 @@ Command with_node_flags(Command command) {
       .option("--slots", node.slots, 0, limits::slots,
               "Tasks to run at once (default: one for each core)")
       .option("--name", node.name, "This node's name (default: the host's)")
-      .flag("--detach", node.detach, "Go on in the background once ready");
+      .flag("--detach", node.detach, "Go on in the background once ready")
+      .flag("--install-service", node.install_service,
+            "Run it as a systemd service, now and after every boot");
 }
 
 void add_node_commands(Command& p2hp) {
@@ -50,14 +54,21 @@ void add_node_commands(Command& p2hp) {
                            "p2hp up --advertise pool.example.org:7427 --detach",
                            [] { return up(given.node); }))
       .option("--without", given.node.without,
-              "Roles to leave to other nodes: monitor,dispatcher, or none");
+              "Roles to leave to other nodes: monitor,dispatcher, or none")
+      .flag("--existing", given.node.existing, "Only bring a node back: never start a new pool")
+      .flag("--move-here", given.node.move_here,
+            "This PC replaces the one on which the home was set up, for good");
   with_node_flags(p2hp.add("join", "Join a pool in the role that an invitation names",
                            "p2hp join p2hp1_... --detach",
                            [] { return join(given.name, given.node); }))
       .option("TOKEN", given.name,
               "What `p2hp invite` printed, or - to read it from standard input")
-      .flag("--always", given.node.always, "This is a dedicated machine");
+      .option("--volunteer", given.node.volunteer, "Who gets the credit for this PC's work")
+      .flag("--always", given.node.always, "Compute even while the PC is in use");
   p2hp.add("down", "Stop this home's node", "p2hp down", down);
+  p2hp.add("leave", "Take this PC out of its pool for good", "p2hp leave --purge",
+           [] { return leave(given.purge); })
+      .flag("--purge", given.purge, "Also remove all that P2HP has put in the home");
   p2hp.add("private-pool", "", "", [] { return private_pool(given.path); })
       .option("HOME", given.path, "");
 }
@@ -69,10 +80,23 @@ void add_member_commands(Command& p2hp) {
       .option("--role", flags.role, "worker (default), user, dispatcher or monitor")
       .option("--uses", flags.uses, 1, 1'000'000'000, "How many may join with it (default 1)")
       .option("--expires", flags.expires, "How long it lasts: 90s, 30m, 24h (default), 7d")
-      .option("--domain", flags.domain, "The dispatcher that its workers go to");
-  p2hp.add("revoke", "Shut a member out of the pool", "p2hp revoke pc7",
-           [] { return revoke(given.name); })
-      .option("NAME", given.name, "The name that it joined under");
+      .option("--domain", flags.domain, "The dispatcher that its workers go to")
+      .option("--volunteer", flags.volunteer, "Whose PCs its workers are; they share one vote")
+      .flag("--trusted", flags.trusted, "Believe its workers, and let them run validators");
+  p2hp.add("invitations", "List the invitations, and who joined with each", "p2hp invitations",
+           [] { return invitations(given.json); })
+      .json_flag(given.json);
+  p2hp.add("revoke", "Shut a member out of the pool, or withdraw an invitation", "p2hp revoke pc7",
+           [] { return revoke(given.revoke); })
+      .option("NAME", given.revoke.name, "The name that it joined under; its clones go too")
+      .option("--invitation", given.revoke.invitation, "An ID that `p2hp invitations` lists")
+      .flag("--with-members", given.revoke.with_members, "Also all who joined with it");
+  p2hp.add("readmit", "Give work again to a PC that was excluded for wrong results",
+           "p2hp readmit pc7", [] { return readmit(given.name); })
+      .option("NAME", given.name, "As `p2hp workers` lists it");
+  p2hp.add("credit", "Show the accepted work of volunteers, and for users", "p2hp credit",
+           [] { return credit(given.json); })
+      .json_flag(given.json);
   p2hp.add("workers", "List the pool's workers", "p2hp workers --json",
            [] { return workers(given.json); })
       .json_flag(given.json);

@@ -1,9 +1,11 @@
 #include "apps/p2hp/node/daemon.hpp"
 
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -62,6 +64,20 @@ void Daemon::announce_ready(const fs::path& stray_output) {
   // If the parent has been interrupted there is nobody to tell, and the node goes on.
   [[maybe_unused]] const ssize_t written = ::write(parent_.get(), "+", 1);
   parent_.close();
+}
+
+int run_program(std::vector<std::string> words, bool quietly) {
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  if (quietly) ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  const int error = ::posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  int status = 0;
+  if (error != 0 || TEMP_FAILURE_RETRY(::waitpid(child, &status, 0)) != child) return 127;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 127;
 }
 
 }  // namespace p2hp::cli

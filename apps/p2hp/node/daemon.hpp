@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "fdtp/posix/files.hpp"
 
@@ -19,5 +21,8 @@ class Daemon {
  private:
   Descriptor parent_;
 };
+
+/// Waits for the program and returns its exit status, or 127 if it cannot be started or is killed.
+int run_program(std::vector<std::string> words, bool quietly = false);
 
 }  // namespace p2hp::cli

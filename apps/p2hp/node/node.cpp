@@ -9,12 +9,15 @@
 #include <mutex>
 
 #include "apps/p2hp/node/daemon.hpp"
+#include "apps/p2hp/node/enrolment.hpp"
 #include "apps/p2hp/node/janitor.hpp"
 #include "apps/p2hp/node/log.hpp"
+#include "apps/p2hp/node/renewer.hpp"
 #include "apps/p2hp/node/settings.hpp"
 #include "datapool/server/backup/restore.hpp"
 #include "datapool/server/server.hpp"
 #include "dispatcher/dispatcher.hpp"
+#include "fdtp/identity/renewal.hpp"
 #include "monitor/monitor.hpp"
 #include "worker/os/resources.hpp"
 #include "worker/shell/service.hpp"
@@ -29,6 +32,8 @@ constexpr Duration longest_start = 10s;
 /// then a moment for them to be committed, which may be its own work.
 constexpr Duration longest_leave = 3s;
 constexpr Duration commit_time = 200ms;
+
+constexpr Duration twin_interval = 1s;
 
 /// A role that needs no more of a shell than the network.
 template <typename RoleCore>
@@ -86,8 +91,7 @@ class Roles {
     if (monitor_) names.emplace_back("monitor");
     if (dispatcher_) names.emplace_back("dispatcher");
     if (worker_) names.emplace_back("worker");
-    std::string text =
-        fmt::format("{} is up: {}", settings_.members(0).name(), fmt::join(names, ", "));
+    std::string text = fmt::format("{} is up: {}", node_name(settings_), fmt::join(names, ", "));
     if (listens(settings_))
       text += fmt::format("; reached at {}", fmt::join(public_addresses(settings_), ", "));
     if (worker_ && !worker_->trouble().empty()) text += "; it takes no work: " + worker_->trouble();
@@ -118,10 +122,11 @@ class Departure {
   }
 
   void wait_for(worker::Service* worker) { worker_ = worker; }
+  bool has_begun() const { return limit_ != never; }
 
  private:
   void begin() {
-    if (limit_ != never || worker_ == nullptr || !worker_->leave()) return loop_.stop();
+    if (has_begun() || worker_ == nullptr || !worker_->leave()) return loop_.stop();
     limit_ = Clock::now() + longest_leave;
     look();
   }
@@ -152,12 +157,14 @@ class ProcessIdFile {
   fs::path path_;
 };
 
+enum class Ending { stopped, duplicated };
+
 /// `on_started` gets whether the roles are ready, and a line about the node.
-void serve(const Home& home, NodePlan& plan, const Log& log,
-           const std::function<void(bool, const std::string&)>& on_started) {
+Ending serve(const Home& home, NodePlan& plan, const Log& log,
+             const std::function<void(bool, const std::string&)>& on_started) {
   TlsContext tls(home.authority().certificate);
   for (const wire::Member& member : plan.settings.members()) {
-    tls.add_identity(member.role(), home.identity(member.role()));
+    tls.add_identity(member.role(), current_identity(home, member.role()));
   }
   EventLoop loop;
   Departure departure(loop);
@@ -174,19 +181,44 @@ void serve(const Home& home, NodePlan& plan, const Log& log,
     on_started(roles.are_ready(), roles.describe());
   });
   readiness.ring_by(Clock::now());
+
+  Ending ending = Ending::stopped;
+  EventLoop::Timer look_for_twin(loop, [&] {
+    if (departure.has_begun()) return;
+    if (!roles.worker()->is_duplicated())
+      return look_for_twin.ring_by(Clock::now() + twin_interval);
+    ending = Ending::duplicated;
+    loop.stop();
+  });
+  if (!listens(plan.settings)) look_for_twin.ring_by(Clock::now() + twin_interval);
+  const Renewer renewer(home, plan.settings, tls, log);
   loop.run();
+  return ending;
+}
+
+/// For a twin that no mark of its PC has told from the original. If the pool refuses, the worker
+/// goes on as it was, and comes here again when it next meets the other.
+void part_from_twin(const Home& home, wire::NodeSettings& settings, const Log& log) {
+  const std::string original = node_name(settings);
+  try {
+    log(news_of_clone(original, enrol_clone(home, original, settings)));
+  } catch (const Error& error) {
+    log("another PC is online as " + original +
+        ", and this one cannot enrol anew: " + error.what());
+  }
 }
 
 }  // namespace
 
-int run_node(const Home& home, bool detach, const std::function<NodePlan()>& make_plan) {
+int run_node(const std::function<Home()>& find_home, bool detach, const Planner& make_plan) {
   Daemon daemon;
   if (const std::optional<int> status = detach ? daemon.fork() : std::nullopt) return *status;
   std::signal(SIGPIPE, SIG_IGN);
   ::umask(022);  // the home keeps others out; tasks, as another user, must read the cache
+  const Home home = find_home();
   const Descriptor lock = home.lock();
   datapool::finish_restore(home);
-  NodePlan plan = make_plan();
+  NodePlan plan = make_plan(home);
 
   const fs::path log_file = home / "p2hp.log";
   const Log write_log = detach ? log_to_file(log_file) : log_to_standard_error();
@@ -197,16 +229,20 @@ int run_node(const Home& home, bool detach, const std::function<NodePlan()>& mak
     const std::scoped_lock hold(mutex);
     last_line = line;
   };
-  serve(home, plan, log, [&](bool ready, const std::string& description) {
+  bool parent_waits = detach;
+  const auto on_started = [&](bool ready, const std::string& description) {
     write_log(description);
-    if (!detach) return;
+    if (!std::exchange(parent_waits, false)) return;
     if (!plan.is_private) fmt::print(stderr, "{}\n", description);
     if (const std::scoped_lock hold(mutex); !ready) {
       fmt::print(stderr, "it has no place in its pool yet, and goes on trying; see {}\n{}\n",
                  log_file.string(), last_line);
     }
     daemon.announce_ready(log_file);
-  });
+  };
+  while (serve(home, plan, log, on_started) == Ending::duplicated) {
+    part_from_twin(home, plan.settings, log);
+  }
   write_log("stopped");
   return 0;
 }

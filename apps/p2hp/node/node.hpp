@@ -16,9 +16,12 @@ struct NodePlan {
   bool is_private = false;
 };
 
+/// Gets a home whose lock is held, and saves the settings that it plans with.
+using Planner = std::function<NodePlan(const Home&)>;
+
 /// Runs a home's roles in one process until a signal stops it, and returns the exit status. With
-/// `detach` it goes on in the background, and this returns once it is ready. `make_plan` is called
-/// under the home's lock.
-int run_node(const Home& home, bool detach, const std::function<NodePlan()>& make_plan);
+/// `detach` it goes on in the background, and this returns once it is ready. Both functions are
+/// called in the process that stays.
+int run_node(const std::function<Home()>& find_home, bool detach, const Planner& make_plan);
 
 }  // namespace p2hp::cli

@@ -1,11 +1,14 @@
 #include "apps/p2hp/node/settings.hpp"
 
+#include <fmt/format.h>
 #include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
+#include "fdtp/identity/machine.hpp"
+#include "fdtp/identity/sharing.hpp"
 #include "fdtp/tls/sockets.hpp"
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/text.hpp"
@@ -58,6 +61,7 @@ Address with_known_port(const Address& wanted, const wire::NodeSettings& setting
 
 void apply(const NodeFlags& flags, wire::NodeSettings& settings) {
   if (flags.name) check_member_name(*flags.name);
+  if (flags.volunteer) check_member_name(*flags.volunteer);
   if (flags.listen) {
     settings.set_listen(with_known_port(Address::parse(*flags.listen), settings).text());
   }
@@ -115,6 +119,31 @@ Addresses public_addresses(const wire::NodeSettings& settings) {
   Address advertised = Address::parse(settings.advertise());
   if (advertised.port == 0) advertised.port = listening.port;
   return {advertised.text()};
+}
+
+std::string node_name(const wire::NodeSettings& settings) {
+  for (const wire::Member& member : settings.members()) {
+    if (!is_personal(member.role())) return member.name();
+  }
+  return {};
+}
+
+Error role_is_elsewhere(const Home& home, const wire::NodeSettings& settings) {
+  const Machine known = Machine::parse(settings.machine());
+  return {ErrorCode::invalid,
+          fmt::format("{} is a copy or share of the home of the pool's {}, which is {} on the PC {}, "
+                      "and there must not be two. To compute here, `p2hp join` with an invitation; "
+                      "if that one has stopped for good, `p2hp up --move-here`",
+                      home.folder().string(),
+                      runs(settings, wire::DATAPOOL) ? "server" : "node " + node_name(settings),
+                      known.folder().string(), known.host())};
+}
+
+void check_may_serve(const Home& home, const wire::NodeSettings& settings) {
+  const Machine known = Machine::parse(settings.machine());
+  if (!Machine::here(home.folder()).resembles(known) || Home(known.folder()).node_id()) {
+    throw role_is_elsewhere(home, settings);
+  }
 }
 
 std::string default_name(wire::Role role) {

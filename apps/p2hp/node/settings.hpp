@@ -23,6 +23,15 @@ void open_listener(NodePlan& plan, bool serves_datapool);
 /// Where others are told to find the node: the name that it advertises, or what it listens on.
 Addresses public_addresses(const wire::NodeSettings& settings);
 
+/// The name in the certificate of a role that it runs; empty if it has none.
+std::string node_name(const wire::NodeSettings& settings);
+
+/// The error for a PC that has the home of a node that listens, and is not that node.
+Error role_is_elsewhere(const Home& home, const wire::NodeSettings& settings);
+
+/// For a copy of such a home: throws unless it was made on this PC, and the original has stopped.
+void check_may_serve(const Home& home, const wire::NodeSettings& settings);
+
 /// The user's name for a user, and otherwise the host's.
 std::string default_name(wire::Role role);
 

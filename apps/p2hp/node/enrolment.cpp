@@ -1,0 +1,80 @@
+#include "apps/p2hp/node/enrolment.hpp"
+
+#include <fmt/format.h>
+
+#include "datapool/client/joining.hpp"
+#include "fdtp/identity/machine.hpp"
+#include "fdtp/identity/sharing.hpp"
+
+namespace p2hp::cli {
+namespace {
+
+/// A key that is kept from the start, so that a request whose answer was lost can be repeated.
+class PendingKey {
+ public:
+  PendingKey(const Home& home, wire::Role role)
+      : file_(home / ("joining-" + role_name(role) + ".key")) {
+    if (!fs::exists(file_)) write_file_durably(file_, make_key());
+  }
+
+  std::string pem() const { return read_file(file_); }
+  void forget() const { fs::remove(file_); }
+
+ private:
+  fs::path file_;
+};
+
+/// A further PC begins with the preferences of the first.
+void inherit_preferences(const Home& home) {
+  const fs::path first = shared_home(home) / "prefs";
+  if (fs::exists(home / "node.json") || fs::exists(home / "prefs") || !fs::exists(first)) return;
+  write_file_durably(home / "prefs", read_file(first));
+}
+
+void keep(const Home& home, const wire::Joined& joined, const PendingKey& key,
+          wire::NodeSettings& settings) {
+  const wire::Role role = joined.member().role();
+  home.save(role, {joined.certificate(), key.pem()});
+  remove_members(settings, [&](wire::Role other) { return other == role; });
+  *settings.add_members() = joined.member();
+  if (!joined.domain().empty()) settings.set_domain(joined.domain());
+  if (!is_personal(role)) mark_as_here(home, settings);
+  inherit_preferences(home);
+  home.save(settings);
+  key.forget();
+}
+
+}  // namespace
+
+wire::Member enrol(const Home& home, const wire::Token& token, const wire::Join& request,
+                   wire::NodeSettings& settings) {
+  const PendingKey key(home, token.role());
+  const auto [joined, authority] = datapool::join_pool(token, request, key.pem());
+  if (!home.is_set_up()) home.save_authority({authority, ""});
+  keep(home, joined, key, settings);
+  return joined.member();
+}
+
+wire::Member enrol_clone(const Home& home, const std::string& name, wire::NodeSettings& settings) {
+  const PendingKey key(home, wire::WORKER);
+  wire::Clone request;
+  request.set_name(name);
+  request.set_public_key(public_key_of(key.pem()));
+  const auto joined =
+      unwrap<wire::Joined>(datapool::ask_as(home, settings, wire::WORKER, wrap(request)));
+  // Results that wait here are the original's to deliver.
+  fs::remove(home / "worker/spool");
+  keep(home, joined, key, settings);
+  return joined.member();
+}
+
+void mark_as_here(const Home& home, wire::NodeSettings& settings) {
+  settings.set_machine(Machine::here(home.folder()).text());
+}
+
+std::string news_of_clone(const std::string& original, const wire::Member& clone) {
+  return fmt::format("the identity of {} is another PC's too; this one has enrolled as {}", original,
+                     clone.name());
+}
+
+}  // namespace p2hp::cli

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <filesystem>
 #include <iostream>
+#include <map>
 #include <utility>
 
 #include "apps/clustalw/command/options.hpp"
@@ -55,6 +56,12 @@ std::filesystem::path find_subtask_program() {
   return program;
 }
 
+void tell_of_liars(const JobStatus& job) {
+  if (job.redone == 0) return;
+  std::cerr << fmt::format("p2hp-clustalw: {} of {} subtasks were redone; caught lying: {}\n",
+                           job.redone, job.subtasks, fmt::join(job.liars, ", "));
+}
+
 /// Only a job that has failed stays in the pool, for `p2hp why`.
 void run_job(Pool& pool, const JobOptions& options, const std::vector<PairRange>& plan,
              Collector& collector) {
@@ -62,6 +69,8 @@ void run_job(Pool& pool, const JobOptions& options, const std::vector<PairRange>
   Job job = pool.open_job(options);
   for (const PairRange range : plan) job.submit(encode_range(range));
   job.close();
+  // An output that cannot be right is yet replaced if its PC is caught before the job ends.
+  std::map<std::uint64_t, Error> malformed;
   while (!job.done() && !signals.any()) {
     const std::optional<Result> result = job.next(std::chrono::milliseconds(50));
     if (!result) continue;
@@ -70,14 +79,28 @@ void run_job(Pool& pool, const JobOptions& options, const std::vector<PairRange>
       throw Error(ErrorCode::failed, fmt::format("subtask {} of job {} failed: {}", result->index,
                                                  job.id(), result->error));
     }
-    collector.accept(result->index, result->output);
+    if (result->replaces) collector.withdraw(result->index);
+    malformed.erase(result->index);
+    try {
+      collector.accept(result->index, result->output);
+    } catch (const Error& flaw) {
+      malformed.emplace(result->index, flaw);
+    }
+  }
+  if (!signals.any()) {
+    tell_of_liars(job.status());
+    if (!malformed.empty()) throw Error(malformed.begin()->second);
   }
   job.remove();
 }
 
 PairTable<std::uint32_t> align_on_pool(std::span<const Sequence> sequences, SequenceType type,
                                        const Options& options) {
-  JobOptions job_options{.name = "clustalw", .program = find_subtask_program()};
+  JobOptions job_options{.name = "clustalw",
+                         .program = find_subtask_program(),
+                         .check = {.agree = options.check},
+                         .repeatable = true,
+                         .withdrawn = Withdrawn::replace};
   job_options.shared[shared_sequences_name] = encode_sequences(type, sequences);
 
   Pool pool = Pool::connect();

@@ -166,9 +166,12 @@ void Delivery::move_in(const fs::path& staged, Parcel& parcel) {
     const Descriptor folder = open_parent(folder_, parcel.path);
     const fs::path name = fs::path(parcel.path).filename();
     // The name may have been taken during the transfer.
-    if (!parcel.replaces && rename_unless_taken(staged, folder.get(), name)) return;
-    if (!parcel.replaces && (!must_fetch(parcel) || !parcel.replaces)) return;
-    checked(::renameat(AT_FDCWD, staged.c_str(), folder.get(), name.c_str()), "cannot be written");
+    if (parcel.replaces || !rename_unless_taken(staged, folder.get(), name)) {
+      if (!parcel.replaces && (!must_fetch(parcel) || !parcel.replaces)) return;
+      checked(::renameat(AT_FDCWD, staged.c_str(), folder.get(), name.c_str()),
+              "cannot be written");
+    }
+    written_.insert(parcel.path);
   } catch (const Error& error) {
     refusals_.push_back({parcel.path, printable(error.what())});
   }

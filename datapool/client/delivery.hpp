@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "datapool/client/session.hpp"
@@ -41,6 +42,9 @@ class Delivery {
   /// Places what was added, in few transfers, and returns what could not be placed.
   std::vector<Refusal> place();
 
+  /// Whether `place` wrote the file, and did not find it there.
+  bool has_written(const std::string& path) const { return written_.contains(path); }
+
  private:
   struct Parcel {
     std::string path;
@@ -58,6 +62,7 @@ class Delivery {
   Fetch fetch_;
   std::vector<Parcel> parcels_;
   std::vector<Refusal> refusals_;
+  std::unordered_set<std::string> written_;
 };
 
 /// Places all that it can of some files of a job, and then throws if one was refused.

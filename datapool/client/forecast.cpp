@@ -50,6 +50,10 @@ std::string need_text(const Obstacle& obstacle) {
       return "the program or CPU feature " + in_quotes(obstacle.name());
     case Obstacle::TAG:
       return "the tag " + in_quotes(obstacle.name());
+    case Obstacle::NETWORK:
+      return "its PC's permission to use the network";
+    case Obstacle::USER:
+      return "its PC's permission for this user";
     default:
       return "the folder " + in_quotes(obstacle.name());
   }
@@ -67,9 +71,26 @@ const char* remedy(const Obstacle& obstacle) {
       return "install it on a PC, or ship it with --software and leave out --needs";
     case Obstacle::TAG:
       return "a PC's owner sets tags with `p2hp prefs`";
+    case Obstacle::NETWORK:
+      return "a PC's owner allows it with `p2hp prefs network yes`";
+    case Obstacle::USER:
+      return "a PC's owner lists the users with `p2hp prefs users`";
+    case Obstacle::VOLUNTEERS:
+      return "`p2hp invite` adds another volunteer's PC; or ask for fewer with --check";
+    case Obstacle::TRUSTED_WORKER:
+      return "`p2hp invite --trusted` adds one; or leave out --validator";
     default:
       return "a PC's owner shares it with `p2hp prefs share`";
   }
+}
+
+/// Its tasks can run, but their results cannot be checked.
+bool hinders_checks(const Obstacle& obstacle) {
+  return obstacle.kind() == Obstacle::VOLUNTEERS || obstacle.kind() == Obstacle::TRUSTED_WORKER;
+}
+
+std::string with_remedy(const Obstacle& obstacle, std::uint32_t workers) {
+  return fmt::format("{} ({})", obstacle_text(obstacle, workers), remedy(obstacle));
 }
 
 }  // namespace
@@ -139,10 +160,22 @@ std::optional<std::string> deadline_warning(const wire::JobStatus& job,
 }
 
 std::string obstacle_text(const Obstacle& obstacle, std::uint32_t workers) {
+  if (obstacle.kind() == Obstacle::VOLUNTEERS) {
+    return fmt::format(
+        "its checks need {} different volunteers in one domain, and the most that any has for it "
+        "is {}",
+        obstacle.wanted(), obstacle.most());
+  }
+  if (obstacle.kind() == Obstacle::TRUSTED_WORKER) {
+    return "its validator needs a trusted worker, and none that can run it is online";
+  }
   const std::string need = "it needs " + need_text(obstacle);
   if (obstacle.workers() < workers) {
     return fmt::format("{}, which {} of the {} PCs {}", need, obstacle.workers(), workers,
                        obstacle.workers() == 1 ? "lacks" : "lack");
+  }
+  if (obstacle.kind() == Obstacle::NETWORK || obstacle.kind() == Obstacle::USER) {
+    return need + ", which no PC gives";
   }
   if (!obstacle.name().empty()) return need + ", which no PC has";
   return need + ", and the most that any PC has is " +
@@ -151,27 +184,50 @@ std::string obstacle_text(const Obstacle& obstacle, std::uint32_t workers) {
 }
 
 bool is_unsettled(const wire::Explanation& explanation, bool expects_workers) {
-  if (explanation.workers() == 0) return expects_workers;
+  if (explanation.workers() == 0) return expects_workers && explanation.resting_workers() == 0;
   return explanation.fit_workers() == 0 && explanation.undecided_workers() > 0;
 }
 
 std::optional<std::string> unmet_needs(const wire::Explanation& explanation) {
-  if (explanation.fit_workers() > 0 || explanation.undecided_workers() > 0 ||
-      explanation.running() > 0 || explanation.obstacles().empty()) {
-    return std::nullopt;
-  }
-  const auto stops_all = [&](const Obstacle& obstacle) {
-    return obstacle.workers() >= explanation.workers();
-  };
-  const bool one_is_enough = std::ranges::any_of(explanation.obstacles(), stops_all);
+  if (explanation.undecided_workers() > 0) return std::nullopt;
+  std::vector<Obstacle> unmet;
+  std::ranges::remove_copy_if(explanation.obstacles(), std::back_inserter(unmet), hinders_checks);
   std::vector<std::string> needs;
-  if (!one_is_enough) needs.emplace_back("none meets all of its needs at once");
-  for (const Obstacle& obstacle : explanation.obstacles()) {
-    if (one_is_enough && !stops_all(obstacle)) continue;
-    needs.push_back(
-        fmt::format("{} ({})", obstacle_text(obstacle, explanation.workers()), remedy(obstacle)));
+  const auto spares_some = [&](const Obstacle& obstacle) {
+    return obstacle.workers() < explanation.workers();
+  };
+  if (lacks_only_checks(explanation)) {
+    unmet.clear();
+    std::ranges::copy_if(explanation.obstacles(), std::back_inserter(unmet), hinders_checks);
+  } else if (std::ranges::all_of(unmet, spares_some)) {
+    needs.emplace_back("none meets all of its needs at once");
+  } else {
+    std::erase_if(unmet, spares_some);
   }
+  if (unmet.empty()) return std::nullopt;
+  for (const Obstacle& obstacle : unmet)
+    needs.push_back(with_remedy(obstacle, explanation.workers()));
   return fmt::to_string(fmt::join(needs, "; "));
+}
+
+bool lacks_only_checks(const wire::Explanation& explanation) {
+  // A PC that rests may well meet its other needs.
+  return explanation.fit_workers() > 0 || explanation.resting_workers() > 0 ||
+         explanation.running() > 0 || std::ranges::all_of(explanation.obstacles(), hinders_checks);
+}
+
+bool waits_for_owners(const wire::Explanation& explanation) {
+  return explanation.resting_workers() > 0 && explanation.fit_workers() == 0 &&
+         explanation.undecided_workers() == 0;
+}
+
+std::string resting_text(const wire::Explanation& explanation) {
+  const std::uint32_t count = explanation.resting_workers();
+  return (count == 1
+              ? "1 PC rests because its owner is using it or has paused it"
+              : fmt::format("{} PCs rest because their owners are using them or have paused them",
+                            count)) +
+         "; `p2hp workers` tells more";
 }
 
 }  // namespace p2hp::datapool

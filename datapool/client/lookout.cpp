@@ -83,14 +83,22 @@ void Lookout::warn() {
   if (needs && session_.is_private()) {
     dismiss();
     job_calls::cancel(session_, job_);
-    throw Error(ErrorCode::failed,
-                fmt::format("this PC cannot run job {}, and the private pool has no other, so the "
-                            "job was cancelled: {}",
-                            number(job_), *needs));
+    throw Error(
+        ErrorCode::failed,
+        fmt::format("this PC cannot {} job {}, and the private pool has no other, so the "
+                    "job was cancelled: {}",
+                    lacks_only_checks(*explanation_) ? "check" : "run", number(job_), *needs));
   }
   if (needs && !std::exchange(told_of_needs_, true)) {
-    session_.tell(fmt::format("no PC that is online can run job {}, so it waits for one: {}",
-                              number(job_), *needs));
+    session_.tell(
+        lacks_only_checks(*explanation_)
+            ? fmt::format("the PCs that are online cannot check job {}, so it waits for more: {}",
+                          number(job_), *needs)
+            : fmt::format("no PC that is online can run job {}, so it waits for one: {}",
+                          number(job_), *needs));
+  }
+  if (explanation_ && waits_for_owners(*explanation_) && !std::exchange(told_of_owners_, true)) {
+    session_.tell(fmt::format("job {} waits: {}", number(job_), resting_text(*explanation_)));
   }
   if (runs_until_deadline(status_)) return;
   const std::optional<std::string> late = deadline_warning(status_, forecast());

@@ -12,7 +12,8 @@ std::future<wire::Message> ask_to_explain(Session& session, JobId job,
                                           std::optional<TaskIndex> task = {});
 
 /// Keeps an eye on a job for one who waits for it, and tells the user, once each, that no PC can
-/// run it or that it cannot meet its deadline. A job that ends at once is never asked about.
+/// run or check it, that the PCs rest, or that it cannot meet its deadline. A job that ends at once
+/// is never asked about.
 ///
 /// No PC ever joins a private pool, so there a job that none can run is cancelled, and looking
 /// throws.
@@ -55,6 +56,7 @@ class Lookout {
   std::optional<std::uint64_t> stop_after_;
   Pace pace_;
   bool told_of_needs_ = false;
+  bool told_of_owners_ = false;
   bool told_of_deadline_ = false;
 };
 

@@ -28,11 +28,12 @@ void ReorderBuffer::add(wire::Result&& result) {
   file_size_ += static_cast<off_t>(bytes.size());
 }
 
-void ReorderBuffer::drop(TaskIndex index) {
+bool ReorderBuffer::drop(TaskIndex index) {
   const auto earlier = waiting_.extract(index);
-  if (!earlier) return;
+  if (!earlier) return false;
   if (const auto* in_memory = std::get_if<0>(&earlier.mapped()))
     memory_left_ += weight(**in_memory);
+  return true;
 }
 
 wire::Result ReorderBuffer::read(const OnDisk& place) const {

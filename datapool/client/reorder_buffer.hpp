@@ -23,6 +23,9 @@ class ReorderBuffer {
   /// one, or comes next if that has been taken.
   void add(wire::Result&& result);
 
+  /// Forgets the task's result if that is waiting, and says whether it was.
+  bool drop(TaskIndex index);
+
   /// Up to one batch of the results whose turn has come.
   std::vector<wire::Result> take();
 
@@ -35,7 +38,6 @@ class ReorderBuffer {
     std::size_t size;
   };
 
-  void drop(TaskIndex index);
   wire::Result read(const OnDisk& place) const;
 
   std::function<fs::path()> scratch_;

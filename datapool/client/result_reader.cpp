@@ -1,5 +1,6 @@
 #include "datapool/client/result_reader.hpp"
 
+#include "datapool/client/job_calls.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -31,6 +32,19 @@ std::vector<wire::Result> ResultReader::read() {
   ask();
   return {std::move_iterator(page.mutable_results()->begin()),
           std::move_iterator(page.mutable_results()->end())};
+}
+
+bool ResultReader::resume_if_redone() {
+  if (session_.is_private()) return false;  // its only worker is trusted
+  try {
+    wire::JobStatus now = job_calls::status(session_, job_);
+    if (now.redone() == status_.redone()) return false;
+    status_ = std::move(now);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::not_found) throw;
+    return false;
+  }
 }
 
 bool ResultReader::fetch(const std::vector<transfer::Incoming>& outputs) {

@@ -23,6 +23,10 @@ class ResultReader {
   /// `superseded` only count for the cursor. After a retry, a task that failed may come again.
   std::vector<wire::Result> read();
 
+  /// For one who has read all: asks whether results have been withdrawn since, and if so has `read`
+  /// go on.
+  bool resume_if_redone();
+
   /// As of the last `read`.
   const wire::JobStatus& status() const { return status_; }
 

@@ -168,7 +168,7 @@ bool Session::await_work(const std::future<wire::Message>& answer, Duration limi
   if (!state_->may_count_workers.exchange(false)) return false;
   state_->next_count = Clock::now() + counting_interval;
   ask(wire::MONITOR, wrap(wire::GetCapacity()), [&state = *state_](wire::Message&& count) {
-    const bool none = count.has_capacity() && count.capacity().slots() == 0;
+    const bool none = count.has_capacity() && count.capacity().workers() == 0;
     // A monitor that has only just taken over has not heard from the dispatchers yet.
     const bool still_none = std::exchange(state.counted_no_workers, none) && none;
     if (still_none)

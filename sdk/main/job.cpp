@@ -74,7 +74,14 @@ bool Job::done() const {
 
 JobStatus Job::status() const {
   const wire::JobStatus job = job_calls::status(*state_->session, state_->id);
-  return {state_of(job), job.tasks(), job.succeeded(), job.failed()};
+  return {state_of(job),
+          job.tasks(),
+          job.succeeded(),
+          job.failed(),
+          job.checked(),
+          job.redone(),
+          job.redone_after_delivery(),
+          {job.liars().begin(), job.liars().end()}};
 }
 
 Forecast Job::forecast() const {
@@ -88,7 +95,8 @@ Forecast Job::forecast() const {
   return {.remaining = time ? std::optional(time->left) : std::nullopt,
           .at_least = time && time->at_least,
           .deadline_warning = datapool::deadline_warning(job, time).value_or(""),
-          .unmet_needs = datapool::unmet_needs(explanation).value_or("")};
+          .unmet_needs = datapool::unmet_needs(explanation).value_or(""),
+          .resting_pcs = explanation.resting_workers()};
 }
 
 void Job::cancel() {

@@ -15,7 +15,7 @@ struct Job::State {
         id{job.id()},
         deadline(options.deadline),
         workpile(*session, job, options.workpile),
-        results(session, job, workpile, options.order, position) {}
+        results(session, job, workpile, options, position) {}
 
   std::shared_ptr<datapool::Session> session;
   JobId id;

@@ -48,10 +48,10 @@ Job Pool::open_job(const JobOptions& options) {
   return Job(std::make_unique<Job::State>(session_, job, options, 0));
 }
 
-Job Pool::attach(std::uint64_t job_id, std::uint64_t position, Order order,
-                 std::uint64_t workpile) {
+Job Pool::attach(std::uint64_t job_id, std::uint64_t position, Order order, std::uint64_t workpile,
+                 Withdrawn withdrawn) {
   const wire::JobStatus job = job_calls::status(*session_, JobId{job_id});
-  const JobOptions options{.order = order, .workpile = workpile};
+  const JobOptions options{.withdrawn = withdrawn, .order = order, .workpile = workpile};
   return Job(std::make_unique<Job::State>(session_, job, options, position));
 }
 

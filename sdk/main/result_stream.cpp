@@ -23,6 +23,8 @@ Result::Cause cause_of(const wire::Result& result) {
       return Result::Cause::out_of_time;
     case wire::Result::EXPIRED:
       return Result::Cause::expired;
+    case wire::Result::DISPUTED:
+      return Result::Cause::disputed;
     default:
       return Result::Cause::fault;
   }
@@ -42,30 +44,37 @@ wire::Result stand_in_for(TaskIndex index) {
 }  // namespace
 
 ResultStream::ResultStream(std::shared_ptr<datapool::Session> session, const wire::JobStatus& job,
-                           Workpile& workpile, Order order, std::uint64_t position)
+                           Workpile& workpile, const JobOptions& options, std::uint64_t position)
     : session_(std::move(session)),
       job_{job.id()},
       workpile_(workpile),
-      order_(order),
+      order_(options.order),
+      policy_(options.withdrawn),
       cursor_(results_recorded(job)),
       superseded_(job.superseded()),
+      redone_(job.redone()),
+      withdrawals_(*session_, job_, order_ == Order::by_index && position > 0 ? cursor_ : position),
       position_(position) {
-  const bool in_order = order == Order::by_index;
+  const bool in_order = order_ == Order::by_index;
   if (const std::uint64_t most = in_order ? job.tasks() : cursor_; position > most) {
     throw Error(ErrorCode::invalid, fmt::format("job {} has only {} {}, not {}", job.id(), most,
                                                 in_order ? "subtasks" : "results", position));
   }
-  start_over();
-  position_ = position;
+  read_again();
 }
 
 void ResultStream::start_over() {
+  read_again();
+  if (order_ == Order::by_index) position_ = 0;
+}
+
+void ResultStream::read_again() {
   if (order_ == Order::by_index) {
     // Any recorded result may be the next in order, so all are read again.
-    earlier_rounds_.push_back({cursor_, position_.exchange(0)});
+    earlier_rounds_.push_back({cursor_, position_});
     waiting_.emplace([this] { return session_->scratch(); });
   }
-  cursor_ = position_;
+  cursor_ = waiting_ ? 0 : position_.load();
   reader_.emplace(*session_, job_, cursor_);
   unfetched_ = {};
   ready_.clear();
@@ -75,13 +84,12 @@ void ResultStream::start_over() {
 
 std::optional<Result> ResultStream::next(Instant limit) {
   while (ready_.empty()) {
+    refuse_if_misled();
     if (unfetched_.empty() && waiting_) unfetched_ = batch_ = waiting_->take();
     if (!unfetched_.empty()) {
       make_ready();
     } else if (has_read_all_) {
-      is_done_ = true;
-      workpile_.note(reader_->status(), true);
-      return std::nullopt;
+      if (finish()) return std::nullopt;
     } else if (!read_page(limit)) {
       return std::nullopt;
     }
@@ -90,6 +98,34 @@ std::optional<Result> ResultStream::next(Instant limit) {
   ready_.pop_front();
   position_ = first.position;
   return std::move(first.result);
+}
+
+/// Says whether nothing is left to deliver.
+bool ResultStream::finish() {
+  if (reader_->resume_if_redone()) {
+    has_read_all_ = false;
+  } else if (!owed_.empty()) {
+    ready_.push_back(
+        {{.index = owed_.take_lowest(1).lowest(),
+          .error = "its result was withdrawn: " + datapool::liars_text(reader_->status()),
+          .cause = Result::Cause::withdrawn,
+          .replaces = true},
+         position_});
+  }
+  is_done_ = has_read_all_ && ready_.empty();
+  if (is_done_) workpile_.note(reader_->status(), true);
+  return is_done_;
+}
+
+void ResultStream::refuse_if_misled() const {
+  if (owed_.empty() || policy_ == Withdrawn::replace) return;
+  throw Error(
+      ErrorCode::corrupt,
+      fmt::format("{0}, so the delivered result of subtask {1}{2} of job {3} may be wrong; read "
+                  "all again after `attach({3})`, or take corrections with `Withdrawn::replace`",
+                  datapool::liars_text(reader_->status()), owed_.lowest(),
+                  owed_.size() > 1 ? fmt::format(" (and of {} more)", owed_.size() - 1) : "",
+                  number(job_)));
 }
 
 bool ResultStream::read_page(Instant limit) {
@@ -102,10 +138,15 @@ bool ResultStream::read_page(Instant limit) {
   workpile_.note(job, false);
   has_read_all_ = page.empty();
   if (!waiting_) {
+    owed_.add(withdrawals_.turn_page(job, cursor_, page));
     cursor_ += page.size();
     unfetched_ = batch_ = std::move(page);
-  } else if (std::exchange(superseded_, job.superseded()) != job.superseded()) {
-    start_over();  // someone has retried the job
+  } else if (job.superseded() != superseded_) {
+    const bool was_retried = job.superseded() - job.redone() != superseded_ - redone_;
+    superseded_ = job.superseded();
+    redone_ = job.redone();
+    read_again();
+    if (was_retried) position_ = 0;
   } else {
     sort_in(std::move(page));
   }
@@ -118,9 +159,11 @@ void ResultStream::sort_in(std::vector<wire::Result> page) {
     const bool delivered = std::ranges::any_of(earlier_rounds_, [&](const Delivered& round) {
       return cursor_ < round.cursor && result.index() < round.index;
     });
-    ++cursor_;
+    if (withdrawals_.note(reader_->status(), cursor_++, result) && delivered)
+      owed_.add(result.index());
     if (result.superseded()) continue;
-    waiting_->add(delivered ? stand_in_for(result.index()) : std::move(result));
+    waiting_->add(delivered && !owed_.contains(result.index()) ? stand_in_for(result.index())
+                                                               : std::move(result));
   }
 }
 
@@ -131,6 +174,11 @@ void ResultStream::make_ready() {
         waiting_ ? result.index() + 1 : cursor_ - (unfetched_.size() - 1);
     if (!result.superseded() && result.tries() != stand_in_tries) {
       ready_.push_back({convert(result, large_output), position});
+      if (owed_.contains(result.index())) {
+        ready_.back().result.replaces = true;
+        ready_.back().position = std::max(position, position_.load());
+        owed_.remove(result.index());
+      }
     }
     unfetched_ = unfetched_.subspan(1);
   });

@@ -8,6 +8,7 @@
 
 #include "datapool/client/reorder_buffer.hpp"
 #include "datapool/client/result_reader.hpp"
+#include "datapool/client/withdrawals.hpp"
 #include "sdk/main/workpile.hpp"
 
 namespace p2hp::sdk {
@@ -18,7 +19,7 @@ class ResultStream {
  public:
   /// It tells the workpile what it learns of the job.
   ResultStream(std::shared_ptr<datapool::Session> session, const wire::JobStatus& job,
-               Workpile& workpile, Order order, std::uint64_t position);
+               Workpile& workpile, const JobOptions& options, std::uint64_t position);
 
   /// Empty if there are no more, or none by then.
   std::optional<Result> next(Instant limit);
@@ -43,8 +44,11 @@ class ResultStream {
     std::uint64_t position;
   };
 
+  void read_again();
+  bool finish();
   bool read_page(Instant limit);
   void sort_in(std::vector<wire::Result> page);
+  void refuse_if_misled() const;
   void make_ready();
   Result convert(wire::Result& recorded, const fs::path& large_output) const;
 
@@ -52,10 +56,14 @@ class ResultStream {
   JobId job_;
   Workpile& workpile_;
   Order order_;
+  Withdrawn policy_;
   std::optional<datapool::ResultReader> reader_;
   std::uint64_t cursor_ = 0;  // after the reader's last page
   bool has_read_all_ = false;
   std::uint64_t superseded_;
+  std::uint64_t redone_;
+  datapool::Withdrawals withdrawals_;
+  RangeSet owed_;  // subtasks whose delivered results are withdrawn, and not replaced yet
   std::vector<Delivered> earlier_rounds_;
   std::optional<datapool::ReorderBuffer> waiting_;
   std::vector<wire::Result> batch_;

@@ -47,13 +47,15 @@ SequenceType parse_type(const Flag& flag) {
   refuse(fmt::format("{} must be PROTEIN or DNA, not \"{}\"", flag.name, value));
 }
 
-std::size_t parse_count(const Flag& flag) {
+template <typename Count>
+Count parse_count(const Flag& flag, Count least) {
   const std::string value = flag.required_value("K");
-  std::size_t count = 0;
+  Count count = 0;
   const char* end = value.data() + value.size();
   const auto [stop, failure] = std::from_chars(value.data(), end, count);
-  if (failure != std::errc() || stop != end || count == 0) {
-    refuse(fmt::format("{} must be a whole number from 1 up, not \"{}\"", flag.name, value));
+  if (failure != std::errc() || stop != end || count < least) {
+    refuse(
+        fmt::format("{} must be a whole number from {} up, not \"{}\"", flag.name, least, value));
   }
   return count;
 }
@@ -83,7 +85,10 @@ Options parse_options(std::span<const std::string> arguments) {
       options.quiet = true;
     } else if (name == "--pairs-per-task") {
       if (!flag.value && argument + 1 != arguments.end()) flag.value = *++argument;
-      options.pairs_per_task = parse_count(flag);
+      options.pairs_per_task = parse_count<std::size_t>(flag, 1);
+    } else if (name == "--check") {
+      if (!flag.value && argument + 1 != arguments.end()) flag.value = *++argument;
+      options.check = parse_count<unsigned>(flag, 2);
     } else if (name == "--help" || name == "-help") {
       flag.require_no_value();
       options.help = true;
@@ -110,6 +115,8 @@ ClustalW 2.1 would. With no pool set up, it starts a private one on this PC.
   -quiet              Print only the banner.
   --pairs-per-task K  How many pairs one subtask aligns. The default suits the
                       lengths of the sequences and the size of the pool.
+  --check K           Run each subtask until K volunteers' results match. By
+                      default only unknown volunteers are spot-checked.
   --help              Print this text.
 
 Flags may be written in any letter case.

@@ -18,6 +18,7 @@ struct Options {
   std::optional<SequenceType> type;  ///< Empty: guess it.
   bool quiet = false;
   std::optional<std::size_t> pairs_per_task;  ///< Empty: choose it.
+  unsigned check = 0;  ///< How many volunteers' results must match; 0: spot checks.
 };
 
 /// Takes the arguments after the program's name. Throws `Error` for any that it does not know.

@@ -19,7 +19,9 @@ void Collector::accept(std::uint64_t subtask, std::string_view output) {
   const auto wrong = [&](std::string_view what) {
     return Error(
         ErrorCode::corrupt,
-        fmt::format("subtask {} returned {}; a PC of the pool may be faulty", subtask, what));
+        fmt::format(
+            "subtask {} returned {}; a PC of the pool may be faulty, and --check 2 outvotes it",
+            subtask, what));
   };
   if (subtask >= plan_.size() || accepted_[subtask]) throw wrong("a result that was not awaited");
   const PairRange range = plan_[subtask];
@@ -36,6 +38,10 @@ void Collector::accept(std::uint64_t subtask, std::string_view output) {
     pair = pair.next();
   }
   accepted_[subtask] = true;
+}
+
+void Collector::withdraw(std::uint64_t subtask) {
+  if (subtask < accepted_.size()) accepted_[subtask] = false;
 }
 
 PairTable<std::uint32_t> Collector::finish() && {

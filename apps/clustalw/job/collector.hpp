@@ -20,6 +20,9 @@ class Collector {
   /// Throws `Error` for an output that cannot be right, or that is not awaited.
   void accept(std::uint64_t subtask, std::string_view output);
 
+  /// Has the subtask's output awaited again.
+  void withdraw(std::uint64_t subtask);
+
   /// Every pair's identity count. Throws `Error` if a subtask's output is missing.
   PairTable<std::uint32_t> finish() &&;
 

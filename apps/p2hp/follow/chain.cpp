@@ -55,6 +55,12 @@ wire::JobStatus as_one_job(const Chain& chain) {
     if (&step == &current) continue;
     job.set_tasks(job.tasks() + step.tasks());
     job.set_succeeded(job.succeeded() + step.succeeded());
+    job.set_checked(job.checked() + step.checked());
+    job.set_redone(job.redone() + step.redone());
+    job.set_redone_after_delivery(job.redone_after_delivery() + step.redone_after_delivery());
+    for (const std::string& liar : step.liars()) {
+      if (std::ranges::count(job.liars(), liar) == 0) job.add_liars(liar);
+    }
   }
   return job;
 }

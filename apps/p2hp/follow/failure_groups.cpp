@@ -72,7 +72,7 @@ std::string group_text(const wire::JobStatus& step, const FailureGroup& group) {
   if (!result.error_tail().empty()) {
     details += fmt::format("end of the error output{}:\n{}", whose,
                            indented(error_end(step, result), "  | "));
-  } else if (!expired) {
+  } else if (!expired && result.cause() != wire::Result::DISPUTED) {
     details += "it wrote no error output\n";
   }
   details += advice_for(result);

@@ -1,86 +1,39 @@
 #include "apps/p2hp/follow/job_output.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
+#include <deque>
+
+#include "apps/p2hp/follow/doubts.hpp"
 #include "apps/p2hp/follow/interruption.hpp"
 #include "apps/p2hp/follow/job_report.hpp"
+#include "apps/p2hp/follow/printer.hpp"
 #include "apps/p2hp/follow/progress.hpp"
-#include "apps/p2hp/follow/shortfall.hpp"
-#include "apps/p2hp/follow/wording.hpp"
 #include "apps/p2hp/output/harmless.hpp"
 #include "datapool/client/job_calls.hpp"
-#include "datapool/client/reorder_buffer.hpp"
-#include "datapool/client/result_reader.hpp"
+#include "datapool/client/withdrawals.hpp"
 
 namespace p2hp::cli {
 namespace {
 
-/// Prints one step's results in task order.
-class Printer {
- public:
-  Printer(datapool::Session& session, datapool::ResultReader& reader, Console& console,
-          const wire::JobStatus& step)
-      : reader_(reader),
-        console_(console),
-        step_(step),
-        order_([&session] { return session.scratch(); }) {}
-
-  void add(std::vector<wire::Result>&& page) {
-    for (wire::Result& result : page) order_.add(std::move(result));
-    print_those_in_order();
-  }
-
-  Shortfall finish() {
-    order_.skip_gaps();
-    print_those_in_order();
-    return tally_.shortfall(step_);
-  }
-
- private:
-  void print_those_in_order() {
-    for (std::vector<wire::Result> batch; !(batch = order_.take()).empty(); flush()) {
-      for (std::span<wire::Result> rest = batch; !rest.empty();) {
-        rest = reader_.deliver_some(
-            rest, [this](const auto& result, const auto& file) { print(result, file); });
-      }
-    }
-  }
-
-  void print(const wire::Result& result, const fs::path& large_output) {
-    tally_.add(result);
-    unwritten_ += result.output();
-    if (!large_output.empty()) copy_out(large_output);
-    if (result.failure().empty() && result.error_tail().empty()) return;
-    if (result.cause() == wire::Result::EXPIRED) return;  // they are listed at the end
-    flush();
-    console_.say(result.failure().empty() ? error_end(step_, result)
-                                          : failures_.tell(step_, result));
-  }
-
-  void copy_out(const fs::path& path) {
-    flush();
-    const Descriptor file = open_file(path, O_RDONLY);
-    std::vector<char> buffer(transfer::chunk_size);
-    while (const std::size_t size = read_some(file.get(), buffer))
-      console_.out({buffer.data(), size});
-  }
-
-  void flush() {
-    console_.out(unwritten_);
-    unwritten_.clear();
-  }
-
-  datapool::ResultReader& reader_;
-  Console& console_;
-  const wire::JobStatus& step_;
-  datapool::ReorderBuffer order_;
-  Tally tally_;
-  FailureTeller failures_;
-  std::string unwritten_;
-};
-
 enum class Mode { follow, get, report };
+
+/// How far one step's results have been brought.
+struct Reading {
+  Reading(datapool::Session& session, Console& console, wire::JobStatus& status, std::size_t place)
+      : step(status),
+        number(place + 1),
+        reader(session, JobId{status.id()}),
+        withdrawals(session, JobId{status.id()}),
+        printer(session, reader, console, status) {}
+
+  wire::JobStatus& step;
+  std::size_t number;
+  datapool::ResultReader reader;
+  datapool::Withdrawals withdrawals;
+  Printer printer;
+  RangeSet with_withdrawn_files{};  // that could not be taken back
+};
 
 /// Brings the results of a chain to its user.
 class Collection {
@@ -88,6 +41,7 @@ class Collection {
   Collection(datapool::Session& session, Chain chain, const Destination& destination, Mode mode)
       : session_(session),
         chain_(std::move(chain)),
+        destination_(destination),
         mode_(mode),
         console_(session),
         bar_(console_),
@@ -97,18 +51,23 @@ class Collection {
   }
 
   int run() {
-    for (wire::JobStatus& step : chain_) shortfalls_.push_back(collect(step));
-    const bool succeeded = conclude();
+    for (wire::JobStatus& step : chain_)
+      collect(readings_.emplace_back(session_, console_, step, readings_.size()));
+    while (catch_up()) continue;
+    std::vector<Shortfall> shortfalls;
+    for (const Reading& reading : readings_) shortfalls.push_back(reading.printer.shortfall());
+    const bool is_right = conclude_withdrawals();
+    const bool succeeded = conclude(shortfalls);
     outputs_.conclude(JobId{chain_.back().id()});
-    if (mode_ == Mode::report) report_delivery(chain_, shortfalls_, outputs_);
-    return succeeded && outputs_.refusals().empty() ? 0 : 1;
+    if (mode_ == Mode::report) report_delivery(chain_, shortfalls, outputs_);
+    return succeeded && is_right && outputs_.refusals().empty() ? 0 : 1;
   }
 
  private:
-  /// Keeps `step` up to date.
-  Shortfall collect(wire::JobStatus& step) {
-    datapool::ResultReader reader(session_, JobId{step.id()});
-    Printer printer(session_, reader, console_, step);
+  /// Keeps the step's status up to date.
+  void collect(Reading& reading) {
+    wire::JobStatus& step = reading.step;
+    datapool::ResultReader& reader = reading.reader;
     const bool waits = mode_ == Mode::follow;
     if (!waits) reader.lookout().dismiss();
     const std::uint64_t recorded = results_recorded(step);
@@ -116,14 +75,42 @@ class Collection {
       while (!reader.is_ready(progress_interval)) show_progress(step, reader);
       std::vector<wire::Result> page = reader.read();
       if (reader.status().id() != 0) step = reader.status();
+      take_back(reading, page);
       if (page.empty()) break;
-      if (!step.feeds() || &step == &chain_.back())
-        outputs_.place(step, shortfalls_.size() + 1, page);
+      if (!step.feeds() || &step == &chain_.back()) outputs_.place(step, reading.number, page);
       if (mode_ == Mode::report) std::ranges::for_each(page, drop_output);
-      printer.add(std::move(page));
+      reading.printer.add(std::move(page));
       show_progress(step, reader);
     }
-    return printer.finish();
+    reading.printer.finish();
+  }
+
+  /// Undoes what can be undone of the results before this page that have been withdrawn.
+  void take_back(Reading& reading, const std::vector<wire::Result>& page) {
+    const RangeSet tasks =
+        reading.withdrawals.turn_page(reading.step, reading.reader.cursor() - page.size(), page);
+    if (tasks.empty()) return;
+    reading.printer.withdraw(tasks);
+    reading.with_withdrawn_files.add(outputs_.withdraw(reading.number, tasks));
+    console_.say(fmt::format("p2hp: {}, so {} runs {} again\n", datapool::liars_text(reading.step),
+                             step_name(chain_, reading.step), task_list(reading.step, tasks)));
+  }
+
+  /// A liar may have been caught after a step was read. Says whether one was.
+  bool catch_up() {
+    bool caught = false;
+    for (Reading& reading : readings_) {
+      if (reading.reader.cursor() == 0 || !reading.reader.resume_if_redone()) continue;
+      caught = true;
+      reading.step = reading.reader.status();
+      take_back(reading, {});
+      collect(reading);
+    }
+    // The steps that it has fed have learnt of it too.
+    if (caught)
+      std::ranges::copy(datapool::job_calls::steps(session_, JobId{chain_.back().id()}),
+                        chain_.begin());
+    return caught;
   }
 
   static void drop_output(wire::Result& result) {
@@ -135,13 +122,40 @@ class Collection {
     if (mode_ == Mode::follow && !has_ended(step)) bar_.update(chain_, step, reader.lookout());
   }
 
+  /// Tells of liars, and says whether all that the user has been given still stands.
+  bool conclude_withdrawals() {
+    bool is_mendable = true;
+    std::string wrong;
+    for (const Reading& reading : readings_) {
+      const bool is_misfed = has_withdrawn_inputs(chain_, reading.step);
+      is_mendable = is_mendable && !is_misfed;
+      if (const std::string text = withdrawal_text(chain_, reading.step); !text.empty()) {
+        console_.say((is_misfed ? "error: " : "p2hp: ") + text + "\n");
+      }
+      const auto add = [&](const char* what, const RangeSet& tasks) {
+        if (tasks.empty()) return;
+        wrong += fmt::format("error: {} for {} of {} may be wrong\n", what,
+                             task_list(reading.step, tasks), step_name(chain_, reading.step));
+      };
+      add("the output that was printed", reading.printer.misprinted());
+      add("the files that are in place", reading.with_withdrawn_files);
+    }
+    if (wrong.empty()) return is_mendable;
+    if (is_mendable) {
+      wrong += fmt::format("{}`{} --force` prints and delivers the right results\n", error_indent,
+                           get_command(JobId{chain_.back().id()}, destination_));
+    }
+    console_.say(wrong);
+    return false;
+  }
+
   /// Lists what is missing, and says whether the job has succeeded.
-  bool conclude() {
+  bool conclude(const std::vector<Shortfall>& shortfalls) {
     std::string text;
     bool damaged = false;
     for (std::size_t place = 0; place < chain_.size(); ++place) {
       const wire::JobStatus& step = chain_[place];
-      const Shortfall& shortfall = shortfalls_[place];
+      const Shortfall& shortfall = shortfalls[place];
       damaged = damaged || shortfall.failed.size() > step.failed();
       if (has_succeeded(step)) continue;
       text += "error: " + outcome_text(chain_, step) + "\n";
@@ -155,11 +169,12 @@ class Collection {
 
   datapool::Session& session_;
   Chain chain_;
+  Destination destination_;
   Mode mode_;
   Console console_;
   ProgressBar bar_;
   Outputs outputs_;
-  std::vector<Shortfall> shortfalls_;
+  std::deque<Reading> readings_;
 };
 
 }  // namespace

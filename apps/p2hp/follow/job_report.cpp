@@ -1,5 +1,6 @@
 #include "apps/p2hp/follow/job_report.hpp"
 
+#include "apps/p2hp/follow/doubts.hpp"
 #include "apps/p2hp/follow/wording.hpp"
 #include "apps/p2hp/output/report.hpp"
 #include "apps/p2hp/output/table.hpp"
@@ -23,6 +24,10 @@ Json to_json(const wire::JobStatus& job, const KnownExplanation& explanation) {
                {"tasks", job.tasks()},
                {"succeeded", job.succeeded()},
                {"failed", job.failed()},
+               {"checked", job.checked()},
+               {"redone", job.redone()},
+               {"redone_after_delivery", job.redone_after_delivery()},
+               {"liars", list_of(job.liars())},
                {"open", job.state() == wire::JobStatus::OPEN},
                {"submitted", iso_date(job.submitted())},
                {"priority", job.priority()}};
@@ -43,6 +48,10 @@ Json to_json(const Chain& chain, const KnownExplanation& explanation = {}) {
   for (const wire::JobStatus& step : chain) {
     json["steps"].push_back(
         to_json(step, &step == &current_step(chain) ? explanation : std::nullopt));
+    if (has_withdrawn_inputs(chain, step)) {
+      json["steps"].back()["inputs_withdrawn"] = true;
+      json["inputs_withdrawn"] = true;
+    }
   }
   return json;
 }
@@ -101,6 +110,7 @@ void add_rows(const Chain& chain, const KnownExplanation& explanation, std::vect
 
 void report_jobs(const std::vector<Chain>& jobs, const Explanations& explanations, bool json) {
   Json list = Json::array();
+  std::string warnings;
   std::vector<Row> rows = {
       {"JOB", "NAME", "OWNER", "STATE", "DONE", "FAILED", "SUBMITTED", "DEADLINE"}};
   for (const Chain& job : jobs) {
@@ -108,15 +118,18 @@ void report_jobs(const std::vector<Chain>& jobs, const Explanations& explanation
     const auto explanation = found == explanations.end() ? KnownExplanation() : found->second;
     if (json) list.push_back(to_json(job, explanation));
     if (!json) add_rows(job, explanation, rows);
+    warnings += withdrawal_warnings(job);
   }
   if (json) return print_json(list);
   if (jobs.empty()) return fmt::print(stderr, "there are no jobs; `p2hp run` starts one\n");
   print_table(std::move(rows));
+  std::fflush(stdout);
+  fmt::print(stderr, "{}", warnings);
 }
 
 void report_job(const Chain& job, bool json) {
   if (json) return print_json(to_json(job));
-  fmt::print(stderr, "{}\n", summary_text(job));
+  fmt::print(stderr, "{}\n{}", summary_text(job), withdrawal_warnings(job));
 }
 
 void report_delivery(const Chain& job, const std::vector<Shortfall>& shortfalls,
@@ -156,6 +169,7 @@ void report_reasons(const Chain& job, const KnownExplanation& explanation,
   if (explanation) {
     json["workers"] = explanation->workers();
     json["fit_workers"] = explanation->fit_workers();
+    json["resting_workers"] = explanation->resting_workers();
     json["running_tasks"] = running_tasks(current_step(job), *explanation);
   }
   json["failures"] = Json::array();

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "apps/p2hp/follow/commands.hpp"
+#include "apps/p2hp/follow/doubts.hpp"
 #include "apps/p2hp/follow/interruption.hpp"
 #include "apps/p2hp/follow/shortfall.hpp"
 #include "apps/p2hp/follow/task_log.hpp"
@@ -211,6 +212,9 @@ int logs(datapool::Session& session, const Chain& job, std::optional<TaskIndex> 
     if (!task && !flags.follow) logs.show_all();
     logs.flush();
   }
+  const Chain now =
+      flags.follow ? datapool::job_calls::steps(session, JobId{job.back().id()}) : job;
+  console.err(withdrawal_warnings(now));
   return 0;
 }
 

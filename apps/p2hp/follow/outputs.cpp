@@ -7,6 +7,7 @@
 
 #include "apps/p2hp/follow/wording.hpp"
 #include "datapool/client/job_calls.hpp"
+#include "fdtp/schema/conversions.hpp"
 #include "fdtp/values/text.hpp"
 
 namespace p2hp::cli {
@@ -49,21 +50,25 @@ std::string get_command(JobId job, const Destination& destination) {
                      destination.to == "." ? "" : " --to " + as_word(destination.to));
 }
 
-void Outputs::begin_step(wire::JobStatus step) {
-  step_ = JobId{step.id()};
-  spec_ = datapool::job_calls::spec(session_, step_);
+Outputs::Step& Outputs::step_for(wire::JobStatus status, std::size_t step_number) {
+  if (const auto known = steps_.find(step_number); known != steps_.end()) return known->second;
+  const wire::JobSpec spec = datapool::job_calls::spec(session_, JobId{status.id()});
   // Paths must not depend on how far the job had been filled when they were first needed.
-  if (step.state() == wire::JobStatus::OPEN)
-    step.set_tasks(std::max<std::uint64_t>(step.tasks(), 2));
-  paths_.emplace(spec_, std::move(step));
-  earlier_paths_.merge(own_paths_);
+  if (status.state() == wire::JobStatus::OPEN)
+    status.set_tasks(std::max<std::uint64_t>(status.tasks(), 2));
+  return steps_.emplace(step_number, Step{spec, {spec, std::move(status)}}).first->second;
 }
 
 std::string Outputs::path_for(TaskIndex index, const std::string& path, std::size_t step_number) {
-  std::string place = paths_->add(index, path);
-  for (std::string folder = fmt::format("step-{}", step_number); clashes(earlier_paths_, place);
-       folder += '_') {
-    place = paths_->add(index, fmt::format("{}/{}", folder, path));
+  Step& step = steps_.at(step_number);
+  if (const auto kept = step.vacated.extract({index, path})) return kept.mapped();
+  std::string place = step.paths.add(index, path);
+  const auto is_taken_by = [&](const auto& other) {
+    return other.first != step_number && clashes(other.second.taken, place);
+  };
+  for (std::string folder = fmt::format("step-{}", step_number);
+       std::ranges::any_of(steps_, is_taken_by); folder += '_') {
+    place = step.paths.add(index, fmt::format("{}/{}", folder, path));
   }
   if (place != path && !std::exchange(told_of_folders_, true)) {
     console_.say(fmt::format("p2hp: outputs of the same name get a folder each, such as {}\n",
@@ -77,24 +82,59 @@ void Outputs::place(const wire::JobStatus& step, std::size_t step_number,
   using datapool::Overwrite;
   datapool::Delivery delivery(destination_.to, destination_.force ? Overwrite::yes : Overwrite::no,
                               session_, JobId{step.id()});
+  Step* own = nullptr;
+  std::vector<Placed*> added;
   for (const wire::Result& result : results) {
     if (result.files().empty() || !result.failure().empty()) continue;
-    if (step_ != JobId{step.id()}) begin_step(step);
+    if (own == nullptr) own = &step_for(step, step_number);
+    const std::optional<std::string> stranger = undeclared_output(own->spec, result);
     Files files = result.files();
     files_ += files.size();
     for (wire::File& file : files) {
-      file.set_path(path_for(result.index(), file.path(), step_number));
-      if (step.next() != 0) own_paths_.insert(file.path());
+      Placed placed{file.path(), path_for(result.index(), file.path(), step_number),
+                    from_wire(file.blob())};
+      file.set_path(placed.path);
+      if (step.next() != 0) own->taken.insert(file.path());
+      if (stranger) {
+        refuse({file.path(),
+                "comes from a task that returned the undeclared " + in_quotes(*stranger)});
+      } else {
+        added.push_back(&own->placed.emplace(result.index(), std::move(placed))->second);
+      }
     }
-    if (const std::optional<std::string> stranger = undeclared_output(spec_, result)) {
-      const std::string why =
-          "comes from a task that returned the undeclared " + in_quotes(*stranger);
-      for (const wire::File& file : files) refuse({file.path(), why});
-    } else {
-      delivery.add(files);
-    }
+    if (!stranger) delivery.add(files);
   }
   for (Refusal& refusal : delivery.place()) refuse(std::move(refusal));
+  for (Placed* file : added) file->written = delivery.has_written(file->path);
+}
+
+RangeSet Outputs::withdraw(std::size_t step_number, const RangeSet& tasks) {
+  RangeSet staying;
+  const auto step = steps_.find(step_number);
+  if (step == steps_.end()) return staying;
+  tasks.for_each([&](TaskIndex task) {
+    while (const auto entry = step->second.placed.extract(task)) {
+      const Placed& file = entry.mapped();
+      step->second.vacated[{task, file.name}] = file.path;
+      if (remove(file)) {
+        --files_;
+      } else {
+        staying.add(task);
+      }
+    }
+  });
+  return staying;
+}
+
+bool Outputs::remove(const Placed& file) const {
+  using datapool::Occupant;
+  const fs::path path = destination_.to / file.path;
+  try {
+    return file.written && !fs::is_symlink(path) &&
+           datapool::occupant_of(path, file.blob, false) == Occupant::the_file && fs::remove(path);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
 }
 
 void Outputs::refuse(Refusal refusal) {

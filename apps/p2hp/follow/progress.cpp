@@ -37,7 +37,12 @@ std::string progress_text(const Chain& chain, const wire::JobStatus& step,
   const bool open = step.state() == wire::JobStatus::OPEN;
   text += fmt::format("{}/{}{} done", step.succeeded(), step.tasks(), open ? "+" : "");
   if (step.failed() > 0) text += fmt::format(", {} failed", step.failed());
+  if (step.checked() > 0) text += fmt::format(", {} checked", step.checked());
+  if (step.redone() > 0) text += fmt::format(", {} redone", step.redone());
   if (has_ended(step)) return text;
+  if (lookout.explanation() && datapool::waits_for_owners(*lookout.explanation())) {
+    return text + ", waiting for resting PCs";
+  }
   if (state_of(step, lookout.explanation()) == "waiting") return text + ", waiting";
   const std::optional<datapool::Forecast> forecast = lookout.forecast();
   // Tasks that have not told how long they take say little about the end of the last.

@@ -33,9 +33,10 @@ Shortfall Tally::shortfall(const wire::JobStatus& step) const {
 
 std::string summary_text(const Chain& chain, const std::optional<wire::Explanation>& explanation) {
   const wire::JobStatus all = as_one_job(chain);
-  return fmt::format("job {} {}: {} of {} succeeded, {} failed", all.id(),
+  return fmt::format("job {} {}: {} of {} succeeded, {} failed{}", all.id(),
                      state_of(all, explanation), all.succeeded(), counted(all.tasks(), "task"),
-                     all.failed());
+                     all.failed(),
+                     all.checked() == 0 ? "" : fmt::format(", {} checked", all.checked()));
 }
 
 std::string outcome_text(const Chain& chain, const wire::JobStatus& step) {

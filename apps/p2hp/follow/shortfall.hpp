@@ -17,6 +17,9 @@ class Tally {
   /// A task's later result takes the place of its earlier one.
   void add(const wire::Result& result);
 
+  /// Its success, which was added, no longer counts.
+  void withdraw(TaskIndex index) { below_next_.unfinished.add(index); }
+
   Shortfall shortfall(const wire::JobStatus& step) const;
 
  private:

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "apps/p2hp/follow/commands.hpp"
+#include "apps/p2hp/follow/doubts.hpp"
 #include "apps/p2hp/follow/interruption.hpp"
 #include "apps/p2hp/follow/job_report.hpp"
 #include "apps/p2hp/follow/progress.hpp"
@@ -26,6 +27,16 @@ void wait_for_step(datapool::Session& session, const Chain& job, wire::JobStatus
   step = unwrap<wire::JobStatus>(answer.get());
 }
 
+/// Until all steps have ended at once: catching a liar sets one going again that had.
+void follow_steps(datapool::Session& session, Chain& job, const auto& follow) {
+  do {
+    for (wire::JobStatus& step : job) {
+      if (!has_succeeded(step)) follow(step);
+    }
+    if (job.size() > 1) job = datapool::job_calls::steps(session, JobId{job.back().id()});
+  } while (!std::ranges::all_of(job, has_ended));
+}
+
 /// Lines on standard error for a job that has ended and has not succeeded.
 void tell_what_now(const Chain& job) {
   const wire::JobStatus& step = current_step(job);
@@ -49,11 +60,10 @@ class Watch {
   void run() {
     const wire::JobStatus all = as_one_job(job_);
     if (!json_) console_.out(fmt::format("job {} {}\n", all.id(), in_quotes(all.name())));
-    for (wire::JobStatus& step : job_) {
-      if (!has_succeeded(step)) watch_step(step);
-    }
+    follow_steps(session_, job_, [this](wire::JobStatus& step) { watch_step(step); });
     if (json_) return console_.out(progress_event(job_, nullptr));
     console_.out(summary_text(job_) + "\n");
+    console_.err(withdrawal_warnings(job_));
   }
 
  private:
@@ -112,20 +122,19 @@ int wait_for(datapool::Session& session, Chain job, bool json) {
   {
     Console console(session);
     ProgressBar bar(console);
-    for (wire::JobStatus& step : job) {
-      if (!has_succeeded(step)) wait_for_step(session, job, step, bar);
-    }
+    follow_steps(session, job,
+                 [&](wire::JobStatus& step) { wait_for_step(session, job, step, bar); });
   }
   report_job(job, json);
   if (!json) tell_what_now(job);
-  return has_succeeded(current_step(job)) ? 0 : 1;
+  return is_sound(job) ? 0 : 1;
 }
 
 int watch(datapool::Session& session, Chain job, bool json) {
   explain_interruption(session, job.back(), Follower::onlooker);
   Watch(session, job, json).run();
   if (!json) tell_what_now(job);
-  return has_succeeded(current_step(job)) ? 0 : 1;
+  return is_sound(job) ? 0 : 1;
 }
 
 }  // namespace p2hp::cli

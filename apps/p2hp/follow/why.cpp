@@ -3,10 +3,12 @@
 #include <thread>
 
 #include "apps/p2hp/follow/commands.hpp"
+#include "apps/p2hp/follow/doubts.hpp"
 #include "apps/p2hp/follow/job_report.hpp"
 #include "apps/p2hp/follow/progress.hpp"
 #include "apps/p2hp/follow/wording.hpp"
 #include "datapool/client/job_calls.hpp"
+#include "datapool/client/withdrawals.hpp"
 #include "fdtp/values/quantities.hpp"
 #include "fdtp/values/text.hpp"
 
@@ -16,14 +18,21 @@ namespace {
 using Lines = std::vector<std::string>;
 
 void add_pcs(const wire::Explanation& explanation, Lines& lines) {
-  if (explanation.workers() == 0) {
+  if (explanation.resting_workers() > 0) {
+    lines.push_back((datapool::waits_for_owners(explanation) ? "it waits: " : "") +
+                    datapool::resting_text(explanation));
+  } else if (explanation.workers() == 0) {
     return lines.push_back(
         "no worker is online, so it waits for one; `p2hp workers` lists them, and `p2hp invite` "
         "adds one");
   }
   if (const std::optional<std::string> needs = datapool::unmet_needs(explanation)) {
-    return lines.push_back("no PC that is online can run it: " + *needs);
+    return lines.push_back((datapool::lacks_only_checks(explanation)
+                                ? "the PCs that are online cannot check it: "
+                                : "no PC that is online can run it: ") +
+                           *needs);
   }
+  if (explanation.workers() == 0) return;
   lines.push_back(fmt::format("it can run on {} of {} online, {} at a time",
                               explanation.fit_workers(), counted(explanation.workers(), "PC"),
                               counted(explanation.places(), "task")));
@@ -80,10 +89,12 @@ class Inquiry {
   void about_the_job() {
     if (!has_ended(step_)) explain({});
     reasons_.push_back(summary_text(job_, explanation_));
-    if (has_succeeded(step_)) {
-      return reasons_.push_back(
-          fmt::format("`p2hp get {}` delivers its results", job_.back().id()));
+    const Lines withdrawals = withdrawal_lines(job_);
+    reasons_.insert(reasons_.end(), withdrawals.begin(), withdrawals.end());
+    if (is_sound(job_) && as_one_job(job_).redone_after_delivery() == 0) {
+      reasons_.push_back(fmt::format("`p2hp get {}` delivers its results", job_.back().id()));
     }
+    if (has_succeeded(step_)) return;
     failures_ = read_failures(session_, step_);
     if (job_.size() > 1 || step_.state() == wire::JobStatus::CANCELLED) {
       reasons_.push_back(outcome_text(job_, step_));
@@ -101,6 +112,10 @@ class Inquiry {
       reasons_.push_back(fmt::format("{} succeeded in {}; `p2hp logs {} {}` shows its output", name,
                                      duration_text(std::chrono::microseconds(result->micros())),
                                      step_.id(), task_number(step_, index)));
+      if (result->replaces()) {
+        reasons_.push_back("an earlier result of it was withdrawn: " + datapool::liars_text(step_));
+      }
+      if (has_withdrawn_inputs(job_, step_)) reasons_.push_back(withdrawal_text(job_, step_));
     } else if (result && !result->superseded()) {
       failures_.groups.push_back({task, *result});
       add_retry();

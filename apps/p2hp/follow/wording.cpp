@@ -44,6 +44,10 @@ bool mentions(const wire::Result& result, std::string_view words) {
          result.failure().find(words) != std::string::npos;
 }
 
+bool is_validators_failure(const wire::Result& result) {
+  return result.failure().find("validator") != std::string::npos;
+}
+
 /// As the worker or a shell has named it.
 std::string missing_program(const wire::Result& result) {
   constexpr std::string_view lead = "cannot run ";
@@ -72,6 +76,14 @@ std::string remedy(const wire::Result& result) {
   if (result.cause() == wire::Result::OUT_OF_DISK)
     return "allow more disk with --disk, or have it write less";
   if (result.cause() == wire::Result::EXPIRED) return "give it a later --by, or leave out --hard";
+  if (result.cause() == wire::Result::DISPUTED) {
+    return "output that differs from run to run, such as a time or a random number, needs a "
+           "--validator that says what matches, or a fixed seed; if it never differs, a PC is "
+           "wrong, and a larger N in --check K/N outvotes it";
+  }
+  if (is_validators_failure(result)) {
+    return "a validator must exit with 0 if the results in a/ and b/ match, and with 1 if not";
+  }
   if (result.cause() == wire::Result::PERMANENT)
     return "another try cannot help; mend the task or its input";
   if (result.cause() == wire::Result::NO_PROGRAM ||
@@ -136,6 +148,10 @@ std::string failure_headline(const wire::JobStatus& job, const RangeSet& tasks,
   const bool alone = job.array().empty() && !has_inputs(job);
   const std::string who = alone ? "the task" : task_list(job, tasks);
   if (result.cause() == wire::Result::EXPIRED) return who + " expired: the deadline passed first";
+  if (result.cause() == wire::Result::DISPUTED) {
+    return fmt::format("{} {} disputed: {}", who, tasks.size() == 1 ? "is" : "are",
+                       printable(result.failure()));
+  }
   std::string how;
   if (result.tries() > 1) how = fmt::format(" {} times", result.tries());
   if (pcs_tried(result) > 1) how = fmt::format(" on {} different PCs", pcs_tried(result));
@@ -160,7 +176,8 @@ std::string error_end(const wire::JobStatus& job, const wire::Result& result) {
 
 std::string advice_for(const wire::Result& result) {
   std::string advice = indented(remedy(result), "");
-  if (pcs_tried(result) > 1 && result.cause() == wire::Result::FAULT) {
+  if (pcs_tried(result) > 1 && result.cause() == wire::Result::FAULT &&
+      !is_validators_failure(result)) {
     advice.insert(0,
                   "it failed wherever it ran, so the cause is the task or its input, not a PC\n");
   }

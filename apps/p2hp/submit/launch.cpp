@@ -5,6 +5,7 @@
 #include <set>
 
 #include "apps/p2hp/commands/connect.hpp"
+#include "apps/p2hp/follow/doubts.hpp"
 #include "apps/p2hp/follow/job_output.hpp"
 #include "apps/p2hp/submit/detaching.hpp"
 #include "apps/p2hp/submit/luggage.hpp"
@@ -137,6 +138,7 @@ int launch(monitor::JobFile job, const fs::path& base, bool json) {
   std::vector<PackedStep> steps = pack(job, base);
 
   datapool::Session session = connect_patiently();
+  if (!session.is_private()) tell_of_doubted_jobs(session);
   upload(session, steps);
   TentativeJob chain(session);
   const JobId id = submit(session, steps, chain);

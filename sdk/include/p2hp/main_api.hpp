@@ -31,6 +31,13 @@ struct JobStatus {
   std::uint64_t subtasks = 0;
   std::uint64_t succeeded = 0;
   std::uint64_t failed = 0;
+  /// Results that were compared with another volunteer's.
+  std::uint64_t checked = 0;
+  /// Results that were withdrawn since their PCs were caught lying, how many of them had been read,
+  /// and the first few of those PCs.
+  std::uint64_t redone = 0;
+  std::uint64_t redone_after_delivery = 0;
+  std::vector<std::string> liars{};
 };
 
 /// How a job is likely to go on, with the subtasks that it has so far.
@@ -41,8 +48,10 @@ struct Forecast {
   bool at_least = false;
   /// Says so if the job has missed its deadline, or is clearly going to; otherwise empty.
   std::string deadline_warning{};
-  /// If no PC that is online can run the job, what they lack; otherwise empty.
+  /// If the PCs that are online cannot run or check the job, what they lack; otherwise empty.
   std::string unmet_needs{};
+  /// PCs that are online, and do not compute because their owners come first.
+  unsigned resting_pcs = 0;
 };
 
 /// A main task's handle on its job. One thread may submit while another reads results, and any may
@@ -80,7 +89,8 @@ class Job {
   /// Says that no more subtasks will come, and returns once all are durable in the Datapool.
   void close();
 
-  /// Waits for one more result. Empty once the job has ended and has no more.
+  /// Waits for one more result. Empty once the job has ended and has no more. See `Withdrawn` for a
+  /// result that turns out to come from a liar.
   std::optional<Result> next();
 
   /// The same, but also empty if none has come within the time.
@@ -166,9 +176,9 @@ class Pool {
   Job open_job(const JobOptions& options);
 
   /// Takes up a job again, after its main task has ended or was killed. Reading goes on from a
-  /// `Job::position` that was reached in the same order. `workpile` is as in `JobOptions`.
+  /// `Job::position` that was reached in the same order. The rest is as in `JobOptions`.
   Job attach(std::uint64_t job_id, std::uint64_t position = 0, Order order = Order::as_finished,
-             std::uint64_t workpile = 0);
+             std::uint64_t workpile = 0, Withdrawn withdrawn = Withdrawn::fail);
 
   /// The user's named data.
   Datapool data() const { return Datapool(session_); }

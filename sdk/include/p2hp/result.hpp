@@ -43,7 +43,9 @@ struct Result {
     out_of_memory,
     out_of_disk,
     out_of_time,
-    expired,  ///< Its hard deadline passed.
+    expired,    ///< Its hard deadline passed.
+    disputed,   ///< Its copies' results did not match.
+    withdrawn,  ///< Its PC was caught lying, and the job ended before it had another result.
   };
 
   std::uint64_t index = 0;  ///< Counted from 0 in the order of `Job::submit`.
@@ -51,6 +53,9 @@ struct Result {
   std::string error{};  ///< Why its last try failed; empty if it succeeded.
   Cause cause = Cause::none;
   OutputFiles files{};
+  /// It takes the place of this subtask's earlier result, which may be wrong. Only a job that is
+  /// read with `Withdrawn::replace` has such results.
+  bool replaces = false;
 
   bool ok() const { return error.empty(); }
   bool expired() const { return cause == Cause::expired; }

@@ -6,6 +6,14 @@
 #include "tests/end_to_end/use/sleepers.hpp"
 
 namespace p2hp::test {
+namespace {
+
+bool wake(const std::string& seconds) {
+  const std::optional<pid_t> sleeper = process_with_argument(seconds);
+  return sleeper > 0 && ::kill(*sleeper, SIGKILL) == 0;
+}
+
+}  // namespace
 
 Gate::Gate() : seconds_("1000." + std::to_string(std::random_device()())) {}
 
@@ -18,10 +26,11 @@ bool Gate::is_deserted() const {
 }
 
 bool Gate::lets_one_pass() const {
-  return eventually([this] {
-    const std::optional<pid_t> sleeper = process_with_argument(seconds_);
-    return sleeper > 0 && ::kill(*sleeper, SIGKILL) == 0;
-  });
+  return eventually([this] { return wake(seconds_); });
+}
+
+bool Gate::stays_open_until(const std::function<bool()>& condition) const {
+  return eventually([&] { return !wake(seconds_) && condition(); });
 }
 
 Words script(const std::string& text) {

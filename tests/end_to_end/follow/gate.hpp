@@ -18,6 +18,7 @@ class Gate {
   bool is_reached() const;
   bool is_deserted() const;
   bool lets_one_pass() const;
+  bool stays_open_until(const std::function<bool()>& condition) const;
 
  private:
   std::string seconds_;  // no other process has this argument

@@ -121,5 +121,24 @@ TEST_CASE_METHOD(Outlook, "J6: the need that nobody meets is named, with the mos
   CHECK_FALSE(unmet_needs(pool));
 }
 
+TEST_CASE_METHOD(Outlook, "a PC that rests may yet run what no other can") {
+  lacking(Obstacle::USER, 2);
+  CHECK_THAT(unmet_needs(pool).value(), Contains("for this user, which no PC gives"));
+  CHECK_FALSE(waits_for_owners(pool));
+  pool.set_resting_workers(1);
+  CHECK_FALSE(unmet_needs(pool));
+  CHECK(waits_for_owners(pool));
+  pool.set_workers(0);
+  CHECK_FALSE(is_unsettled(pool, true));
+}
+
+TEST_CASE_METHOD(Outlook, "a job that cannot be checked is told so, though its tasks can run") {
+  lacking(Obstacle::TAG, 1).set_name("gpu");
+  lacking(Obstacle::VOLUNTEERS, 0).set_wanted(3);
+  pool.set_fit_workers(1);
+  CHECK(lacks_only_checks(pool));
+  CHECK_THAT(unmet_needs(pool).value(), Contains("3 different volunteers") && !Contains("gpu"));
+}
+
 }  // namespace
 }  // namespace p2hp::datapool

@@ -1,0 +1,79 @@
+#include "apps/p2hp/follow/doubts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "apps/p2hp/follow/wording.hpp"
+#include "datapool/client/withdrawals.hpp"
+#include "fdtp/schema/members.pb.h"
+
+namespace p2hp::cli {
+
+bool has_withdrawn_inputs(const Chain& chain, const wire::JobStatus& step) {
+  // Withdrawn inputs count as delivered without counting as redone.
+  if (step.redone_after_delivery() > step.redone()) return true;
+  // A step that names a liar had started when that was caught.
+  return std::ranges::any_of(chain, [&](const wire::JobStatus& earlier) {
+    return earlier.id() < step.id() && earlier.feeds() &&
+           std::ranges::find_first_of(earlier.liars(), step.liars()) != earlier.liars().end();
+  });
+}
+
+bool is_sound(const Chain& chain) {
+  return std::ranges::all_of(chain, [&](const wire::JobStatus& step) {
+    return has_succeeded(step) && !has_withdrawn_inputs(chain, step);
+  });
+}
+
+std::string withdrawal_text(const Chain& chain, const wire::JobStatus& step) {
+  const std::string name = step_name(chain, step);
+  if (has_withdrawn_inputs(chain, step)) {
+    return fmt::format(
+        "{} took outputs that were withdrawn when {}, so its results may be wrong; "
+        "submit the JobFile again",
+        name, datapool::liars_text(step));
+  }
+  if (step.redone() == 0) return {};
+  const std::uint64_t read = step.redone_after_delivery();
+  return fmt::format("{}: {}, so {} had to be redone{}", name, datapool::liars_text(step),
+                     counted(step.redone(), "unchecked result"),
+                     read == 0 ? "" : fmt::format(", of which {} had been delivered", read));
+}
+
+std::vector<std::string> withdrawal_lines(const Chain& chain) {
+  std::vector<std::string> lines;
+  bool delivered = false;
+  bool mendable = true;
+  for (const wire::JobStatus& step : chain) {
+    if (std::string text = withdrawal_text(chain, step); !text.empty())
+      lines.push_back(std::move(text));
+    delivered = delivered || step.redone_after_delivery() > 0;
+    mendable = mendable && !has_withdrawn_inputs(chain, step);
+  }
+  if (delivered && mendable) {
+    lines.push_back(
+        fmt::format("results that you got before then may be wrong; after `p2hp wait {0}`, `p2hp "
+                    "get {0} --force` delivers the right ones",
+                    chain.back().id()));
+  }
+  return lines;
+}
+
+std::string withdrawal_warnings(const Chain& chain) {
+  std::string text;
+  for (const std::string& line : withdrawal_lines(chain)) text += "p2hp: " + line + "\n";
+  return text;
+}
+
+void tell_of_doubted_jobs(datapool::Session& session) {
+  const auto directory = session.call<wire::Directory>(wire::DATAPOOL, wire::Locate());
+  for (const std::uint64_t job : directory.doubted_jobs()) {
+    session.tell(fmt::format(
+        "results of job {0} that you got may be wrong, since a PC was caught lying; see `p2hp why "
+        "{0}`",
+        job));
+  }
+}
+
+}  // namespace p2hp::cli

@@ -33,12 +33,12 @@ OutputPaths::OutputPaths(const wire::JobSpec& spec, wire::JobStatus job) : job_(
   if (job_.tasks() < 2) return;
   for (const std::string& pattern : spec.outputs()) {
     // A folder is not among them: its files may well differ from task to task.
-    if (!has_wildcard(pattern)) every_tasks_.push_back(as_path(pattern));
+    if (!has_wildcard(pattern)) set_apart(as_path(pattern));
   }
 }
 
 std::string OutputPaths::add(TaskIndex index, const std::string& path) {
-  if (std::ranges::find(every_tasks_, path) == every_tasks_.end() && claim(path)) return path;
+  if (!apart_.contains(path) && claim(path)) return path;
   for (std::string folder = fmt::format("task-{}", task_number(job_, index));; folder += '_') {
     if (std::string moved = fmt::format("{}/{}", folder, path); claim(moved)) return moved;
   }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "fdtp/schema/job_spec.hpp"
 
@@ -19,13 +20,16 @@ class OutputPaths {
  public:
   OutputPaths(const wire::JobSpec& spec, wire::JobStatus job);
 
+  /// No task is to keep this path, because several are known to write it.
+  void set_apart(std::string path) { apart_.insert(std::move(path)); }
+
   std::string add(TaskIndex index, const std::string& path);
 
  private:
   bool claim(const std::string& path);
 
   wire::JobStatus job_;
-  std::vector<std::string> every_tasks_;
+  std::unordered_set<std::string> apart_;
   std::unordered_map<std::string, bool> is_folder_;
 };
 

@@ -127,7 +127,12 @@ std::string Placeholders::fill(std::string_view text, bool is_pattern) const {
 
 std::vector<std::string> Placeholders::in_words(const Texts& words) const {
   std::vector<std::string> filled;
-  for (const std::string& word : words) filled.push_back(fill(word, false));
+  for (const std::string& word : words) {
+    std::string& text = filled.emplace_back(fill(word, false));
+    // It is a file's name, which must not read as an option.
+    const bool is_file = word.starts_with("{stem}.") || word.starts_with("{stem}/");
+    if (is_file && text.starts_with('-')) text.insert(0, "./");
+  }
   return filled;
 }
 

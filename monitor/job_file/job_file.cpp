@@ -72,7 +72,14 @@ toml::table parse_toml(std::string_view text, const std::string& source) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw invalid("{}:{}: {}", source, error.source().begin.line, printable(error.description()));
+    const auto says = [&](std::string_view words) {
+      return error.description().find(words) != std::string_view::npos;
+    };
+    const char* advice = says("utf-8")    ? "; save the file as UTF-8"
+                         : says("escape") ? "; write paths with /, and a backslash between ' and '"
+                                          : "";
+    throw invalid("{}:{}: {}{}", source, error.source().begin.line, printable(error.description()),
+                  advice);
   }
 }
 

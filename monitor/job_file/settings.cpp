@@ -135,6 +135,38 @@ void link(std::vector<Step>& steps, std::size_t taker) {
   for (const std::string& name : step.input_from) add_feed("input_from", name);
 }
 
+bool has_one_task(const Step& step) {
+  return !has_inputs(step.spec) && initial_tasks(step.spec) == 1;
+}
+
+/// Refuses now the clashes among a step's shared files that would be certain after hours of work.
+void check_shared_names(const std::vector<Step>& steps, const Step& taker) {
+  std::set<std::pair<std::string, bool>> names;  // with whether they are not in folders task-N
+  for (const std::string& input : taker.inputs) names.emplace(input, true);
+  for (const wire::Feed& feed : taker.spec.feeds()) {
+    const Step& feeder = steps[feed.job()];
+    for (const std::string& output :
+         std::set(feeder.spec.outputs().begin(), feeder.spec.outputs().end())) {
+      // Without an extension it may be a folder, and folders merge.
+      const bool is_one_file =
+          output.find_first_of("*?[{") == std::string::npos && fs::path(output).has_extension();
+      if (feed.each() || !is_one_file || names.emplace(output, has_one_task(feeder)).second)
+        continue;
+      throw invalid("{}: the output {} of the step {} has the name of another input; rename one",
+                    taker.origins.at("input_from"), in_quotes(output), in_quotes(feeder.name));
+    }
+  }
+}
+
+/// An empty list takes a default back; where there is none, it would run the command once.
+void refuse_empty_sources(const Settings& own, const Settings& defaults) {
+  for (const Setting& setting : own) {
+    if (setting.key->scope != Key::Scope::source || !setting.values.empty()) continue;
+    if (find_setting(defaults, setting.key->name) == nullptr)
+      throw invalid("{} is empty", setting.origin);
+  }
+}
+
 /// Fills in what follows from several keys.
 void complete(Step& step, const std::string& chain_name) {
   wire::JobSpec& spec = step.spec;
@@ -177,11 +209,13 @@ JobFile assemble(const Settings& top, const std::vector<Settings>& steps) {
   Step defaults = store_all(top, job.handling);
   const std::string chain_name = steps.empty() ? "" : defaults.name;
   check_conflicts(top);
+  refuse_empty_sources(top, {});
   std::vector<Settings> merged;
   for (const Settings& own : steps) {
     merged.push_back(with_defaults(own, top));
     job.steps.push_back(store_all(merged.back(), job.handling));
     check_conflicts(merged.back());
+    refuse_empty_sources(own, top);
     check_companions(own, {&merged.back(), 1});
   }
   if (steps.empty()) {
@@ -192,6 +226,7 @@ JobFile assemble(const Settings& top, const std::vector<Settings>& steps) {
   for (std::size_t place = 0; place < job.steps.size(); ++place) {
     link(job.steps, place);
     complete(job.steps[place], chain_name);
+    check_shared_names(job.steps, job.steps[place]);
   }
   return job;
 }

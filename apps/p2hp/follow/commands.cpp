@@ -72,7 +72,11 @@ int cancel(const Flags& flags) {
 int retry(const Flags& flags) {
   const JobId id = parse_job(flags.job);
   datapool::Session session = connect_briefly();
+  const wire::JobStatus before = job_calls::status(session, id);
   const std::uint64_t tasks = job_calls::retry(session, id);
+  if (tasks > 0 && before.has_deadline() && before.deadline().due() <= before.clock()) {
+    session.tell("its deadline has passed, and does not hold any more");
+  }
   if (flags.json) {
     report_retry(id, tasks);
   } else if (tasks == 0) {

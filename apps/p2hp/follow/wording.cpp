@@ -89,6 +89,9 @@ std::string remedy(const wire::Result& result) {
   if (result.cause() == wire::Result::NO_PROGRAM ||
       (result.failure() == "exit status 127" && mentions(result, "not found"))) {
     const std::string program = missing_program(result);
+    if (program.find(' ') != std::string::npos) {
+      return "no shell reads the command; for one, write: sh -c 'SCRIPT with \"$1\"' _ {}";
+    }
     if (program.find('/') != std::string::npos) {
       return fmt::format("ship {} with the job (--input, or --software DIR)", program);
     }
@@ -101,7 +104,8 @@ std::string remedy(const wire::Result& result) {
     return "ship the program with its libraries (--software DIR)";
   }
   if (mentions(result, "No such file or directory")) {
-    return "a task finds only the files that were shipped; if one is missing, add it with --input";
+    return "a task finds only the files that were shipped; add one with --input\n"
+           "one that is given by an absolute path, or through .., is there under just its name";
   }
   return {};
 }

@@ -32,10 +32,14 @@ struct PackedStep {
 };
 
 void pack(PackedStep& step, const fs::path& base, datapool::KnownBlobs& known) {
-  if (!step.written.software.empty()) {
-    monitor::blaming(step.written.origins.at("software"), [&] {
-      step.software = pack_software(step.written.software, base, known, step.spec);
-    });
+  std::vector<std::string> folders = step.written.software;
+  const char* key = folders.empty() ? "command" : "software";
+  // Shipped alone, an environment's program would run without its packages.
+  if (const auto own = environment_of(step.spec.command(0), base)) folders.push_back(*own);
+  monitor::blaming(step.written.origins.at(key),
+                   [&] { step.software = pack_software(folders, base, known, step.spec); });
+  if (const auto note = folders.empty() ? activation_note(step.spec.command(0)) : std::nullopt) {
+    step.software.notes.push_back(*note);
   }
   step.luggage = pack_luggage(step.written, base, known, step.spec);
   wire::JobSpec whole = step.spec;

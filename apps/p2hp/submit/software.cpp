@@ -32,6 +32,11 @@ bool is_conda(const fs::path& folder) {
   return fs::is_directory(folder / "conda-meta");
 }
 
+bool is_bin_of_environment(const fs::path& folder) {
+  const fs::path above = folder.parent_path();
+  return folder.filename() == "bin" && (is_conda(above) || fs::exists(above / "pyvenv.cfg"));
+}
+
 bool holds_python(const fs::path& folder) {
   return !glob(folder, "lib*/py*/os.py").empty();
 }
@@ -77,7 +82,8 @@ class Packer {
   Packer(datapool::KnownBlobs& known, wire::JobSpec& spec) : known_(known), spec_(spec) {}
 
   void add(const std::string& given, const fs::path& base) {
-    const fs::path path = plain_absolute(locate(base, given));
+    fs::path path = plain_absolute(locate(base, given));
+    if (is_bin_of_environment(path)) path = path.parent_path();
     if (std::ranges::find(folders_, path, &Folder::path) != folders_.end()) return;
     if (!fs::exists(path) && given.starts_with('/')) {
       spec_.mutable_needs()->add_folders(path);
@@ -232,6 +238,28 @@ class Packer {
 };
 
 }  // namespace
+
+std::optional<fs::path> environment_of(const std::string& program, const fs::path& base) {
+  const fs::path folder = plain_absolute(locate(base, program)).parent_path();
+  if (program.find('/') == std::string::npos || belongs_to_pc(folder) ||
+      !is_bin_of_environment(folder)) {
+    return std::nullopt;
+  }
+  return folder.parent_path();
+}
+
+std::optional<std::string> activation_note(const std::string& program) {
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const char* folder = std::getenv(variable);
+    if (folder == nullptr || program.find('/') != std::string::npos) continue;
+    if (!fs::exists(fs::path(folder) / "bin" / program)) continue;
+    return fmt::format(
+        "tasks use the worker's own {}; for that of the active environment, add "
+        "--software \"${}\"",
+        in_quotes(program), variable);
+  }
+  return std::nullopt;
+}
 
 Software pack_software(const std::vector<std::string>& folders, const fs::path& base,
                        datapool::KnownBlobs& known, wire::JobSpec& spec) {

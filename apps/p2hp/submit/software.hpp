@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,12 @@ struct Software {
   /// What the user may not expect, such as a further folder that is shipped.
   std::vector<std::string> notes;
 };
+
+/// The conda or virtual environment whose `bin` holds the program, if it is given by such a path.
+std::optional<fs::path> environment_of(const std::string& program, const fs::path& base);
+
+/// What to tell a user whose shell finds the bare command in an activated environment.
+std::optional<std::string> activation_note(const std::string& program);
 
 /// Lists the folders in `spec.software`, and after them what they lean on outside the system's
 /// folders. An absolute path that does not exist here goes into `spec.needs.folders` too.

@@ -1,5 +1,7 @@
 #include "datapool/server/ledger/feeds.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "datapool/server/ledger/inputs.hpp"
@@ -12,26 +14,30 @@
 namespace p2hp::datapool::feeds {
 namespace {
 
-/// In the order of their tasks, and under the paths that `p2hp get` gives them. It stops soon after
-/// there are more than a listing may hold.
+/// In the order of their tasks, and under paths that do not depend on which finished first. It
+/// stops soon after there are more than a listing may hold.
 Files outputs_of(Books& books, JobId id) {
   JobBook source = *JobBook::find(books, id);
   OutputPaths paths(source.outline(), source.status());
   std::multimap<TaskIndex, wire::File> by_task;
+  std::set<std::string> seen;
   for (std::uint64_t cursor = 0;
        cursor < results_recorded(source.status()) && by_task.size() <= limits::files_per_listing;) {
     wire::ResultPage page = results::read(books, source, cursor);
     cursor += page.results_size();
     for (wire::Result& result : *page.mutable_results()) {
       for (wire::File& file : *result.mutable_files()) {
-        file.set_path(paths.add(result.index(), file.path()));
+        if (!seen.insert(file.path()).second) paths.set_apart(file.path());
         by_task.emplace(result.index(), std::move(file));
       }
     }
   }
   results::note_delivery(books, source, results_recorded(source.status()));
   Files files;
-  for (auto& [task, file] : by_task) *files.Add() = std::move(file);
+  for (auto& [task, file] : by_task) {
+    file.set_path(paths.add(task, file.path()));
+    *files.Add() = std::move(file);
+  }
   return files;
 }
 
@@ -62,7 +68,11 @@ std::optional<std::string> give(Books& books, JobBook& step) {
   Files shared;
   Files each;
   for (const wire::Feed& feed : step.outline().feeds()) {
-    (feed.each() ? each : shared).MergeFrom(outputs_of(books, JobId{feed.job()}));
+    const Files outputs = outputs_of(books, JobId{feed.job()});
+    if (outputs.empty()) {
+      return fmt::format("no task of job {} wrote a file that its \"output\" matches", feed.job());
+    }
+    (feed.each() ? each : shared).MergeFrom(outputs);
     if (auto objection = objection_to(feed.each() ? each : shared)) return objection;
   }
   const Key key(Table::job_files, step.id());

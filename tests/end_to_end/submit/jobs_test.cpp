@@ -198,6 +198,16 @@ for f in base/pkgs base/envs tool/lib/c tool/secret env/data/d editable/e env/lo
         (pool.folder() / "env/bin/alias").string() + "\n");
 }
 
+TEST_CASE_METHOD(Submitter, "an environment's program brings its environment") {
+  write("v/pyvenv.cfg", "");
+  write("v/share/word", "shipped\n");
+  write("v/bin/tool", "#!/bin/sh\ncat \"$VIRTUAL_ENV/share/word\"\n");
+  CHECK(output_of("chmod +x v/bin/tool; p2hp run -- v/bin/tool") == "shipped\n");
+  CHECK(output_of("p2hp run --software v/bin -- tool") == "shipped\n");
+  CHECK_THAT(shell("VIRTUAL_ENV=$PWD/v p2hp run -- tool").err,
+             Catch::Contains("--software \"$VIRTUAL_ENV\""));
+}
+
 TEST_CASE_METHOD(Submitter, "compiled Python whose source has changed is not shipped") {
   CHECK(output_of(R"(
 python3 -m venv --without-pip env

@@ -160,7 +160,7 @@ TEST_CASE_METHOD(Life, "a step is fed the outputs of the one before, once that h
   Outputs given;
   const wire::Inputs tasks = inputs(each, {{0, 9}});
   for (const wire::Task& task : tasks.tasks()) given.push_back(task.input());
-  CHECK(given == Outputs{"./-a.txt", "task-2/same.txt", "same.txt"});
+  CHECK(given == Outputs{"./-a.txt", "task-2/same.txt", "task-3/same.txt"});
   CHECK(ask_transfer(worker, reading(Blob::of("1"), access_to(each))).has_syn_ack());
 
   finish(each, "results { index: 0 } results { index: 1 } results { index: 2 }");
@@ -180,6 +180,14 @@ TEST_CASE_METHOD(Life, "outputs that clash with a step's own inputs end it with 
   finish_with_file(first, 0, "data");
   CHECK(has_succeeded(status(first)));
   CHECK_THAT(status(second).refusal(), Contains("\"data\" occurs twice"));
+}
+
+TEST_CASE_METHOD(Life, "a step does not run on nothing when the one before matched no output") {
+  const std::uint64_t first = submit(R"(outputs: "*.pgn")");
+  const std::uint64_t second =
+      submit(fmt::format("listed: true previous: {0} feeds {{ job: {0} each: true }}", first));
+  finish(first, "results { index: 0 }");
+  CHECK_THAT(status(second).refusal(), Contains("no task of job"));
 }
 
 TEST_CASE_METHOD(Life, "the earliest deadlines are granted first, also after a release") {

@@ -34,6 +34,7 @@ TEST_CASE("placeholders are replaced once, and other braces stay") {
   CHECK(Placeholders(spec, task).in_words(spec.command()) ==
         Words{"in/{rate}.tar.gz", "{rate}.tar.png", "-r{}{}", "{print $1}", "{in/{rate}.tar.gz}"});
   task.set_input("./-a*");
+  CHECK(Placeholders(spec, task).in_words(spec.command())[1] == "./-a*.png");
   spec.add_outputs("out/{}.*");
   CHECK(Placeholders(spec, task).in_patterns(spec.outputs()) == Words{"out/-a\\*.*"});
 }
@@ -51,6 +52,9 @@ TEST_CASE("any text made a pattern matches only itself") {
   CHECK(matches("out", "out/deep/file"));
   CHECK_FALSE(matches("*.png", "deep/a.png"));
   CHECK_FALSE(matches("*", ".bashrc"));
+  for (const char* path : {"0.png", "a/1.png", "a/b/2.png"}) CHECK(matches("**/*.png", path));
+  for (const char* path : {".git/1.png", "a/1.jpg", "a"}) CHECK_FALSE(matches("**/*.png", path));
+  CHECK(matches("a/**/c", "a/b/b/c/file"));
 }
 
 TEST_CASE("whatever tasks call their outputs, all fit into one folder") {

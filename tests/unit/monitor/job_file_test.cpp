@@ -69,6 +69,17 @@ std::string repeated(const std::string& text, int times) {
   return all;
 }
 
+TEST_CASE("what is sure to go wrong later is refused with its line") {
+  CHECK_THAT(verdict_on("command = ['echo', '{}']\neach = []"),
+             Contains("job.toml:2: \"each\" is empty"));
+  const std::string steps = R"(command = ["true"]
+output = "o.txt"
+step = [{ name = "a" }, { name = "b" },
+        { input_from = ["a", "b"] }])";
+  CHECK_THAT(verdict_on(steps), Contains("job.toml:4") && Contains("name of another input"));
+  CHECK_THAT(verdict_on(R"(input = "data\db.txt")"), Contains("write paths with /"));
+}
+
 TEST_CASE("an array is numbers, spans and steps between commas") {
   CHECK(numbers_in(parse_array("7")) == Numbers{7});
   CHECK(numbers_in(parse_array("0-11:5")) == Numbers{0, 5, 10});

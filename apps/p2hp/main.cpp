@@ -20,6 +20,7 @@ void add_commands(p2hp::cli::Command& p2hp) {
   add_program_commands(p2hp);
   add_pool_commands(p2hp);
   add_prefs_command(p2hp);
+  add_doctor_command(p2hp);
 }
 
 /// Takes the arguments, and wipes invitations from the command line that all users can read.

@@ -11,5 +11,6 @@ void add_replay_command(Command& p2hp);
 void add_program_commands(Command& p2hp);
 void add_pool_commands(Command& p2hp);
 void add_prefs_command(Command& p2hp);
+void add_doctor_command(Command& p2hp);
 
 }  // namespace p2hp::cli

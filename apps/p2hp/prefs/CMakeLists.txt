@@ -1,2 +1,2 @@
-target_sources(p2hp_cli PRIVATE prefs.cpp)
+target_sources(p2hp_cli PRIVATE checks.cpp doctor.cpp prefs.cpp)
 target_link_libraries(p2hp_cli PRIVATE p2hp_worker_owner)

@@ -2,6 +2,7 @@
 
 #include "apps/p2hp/output/report.hpp"
 #include "apps/p2hp/output/table.hpp"
+#include "apps/p2hp/prefs/checks.hpp"
 #include "apps/p2hp/usage.hpp"
 #include "fdtp/values/quantities.hpp"
 #include "worker/os/resources.hpp"
@@ -20,7 +21,7 @@ struct Given {
 
 /// With the defaults that depend on the PC filled in.
 Preferences in_force(Preferences preferences, const Home& home) {
-  const bool always = !home.is_set_up() || home.settings().always();
+  const bool always = is_dedicated(home);
   preferences.memory_bytes =
       preferences.memory_limit(worker::probe_equipment().memory_bytes, always);
   if (const std::uint64_t disk = preferences.disk_limit(always)) preferences.disk_bytes = disk;
@@ -80,7 +81,7 @@ void show(const Home& home) {
 
 void warn_if_idle_rule_is_unused(const Home& home, std::string_view key) {
   const bool is_idle_rule = key == "idle" || key == "cpu" || key == "battery";
-  if (!is_idle_rule || !home.is_set_up() || !home.settings().always()) return;
+  if (!is_idle_rule || !home.is_set_up() || !is_dedicated(home)) return;
   fmt::print(stderr, "warning: this PC computes whether or not it is in use, so {} has no effect\n",
              key);
 }

@@ -1,29 +1,20 @@
 #include "worker/owner/linux/cpu.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <numeric>
 #include <sstream>
 #include <thread>
 
-#include "worker/os/linux/task_processes.hpp"
+#include "worker/os/resources.hpp"
 #include "worker/owner/linux/system.hpp"
 
 namespace p2hp::worker {
 namespace {
 
 constexpr std::size_t smoothed_intervals = 5;
-
-/// With those of the children that it has waited for; 0 if it has gone.
-std::int64_t ticks_of(const std::string& process) {
-  const std::string line = first_line_of("/proc/" + process + "/stat");
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  std::string skipped;
-  for (int field = 3; field < 14; ++field) fields >> skipped;
-  std::array<std::int64_t, 4> times{};  // utime, stime, cutime and cstime in proc(5)
-  for (std::int64_t& time : times) fields >> time;
-  return std::reduce(times.begin(), times.end());
-}
 
 }  // namespace
 
@@ -52,11 +43,9 @@ CpuTicks CpuProbe::count() const {
     throw Error(ErrorCode::failed,
                 "cannot read " + table_.native() + "; `p2hp prefs cpu 100` does without");
   }
-  CpuTicks ticks{.all = std::reduce(times.begin(), times.end()),
-                 .busy = times[0] + times[1] + times[2],
-                 .ours = ticks_of("self")};
-  for (const pid_t process : task_processes()) ticks.ours += ticks_of(std::to_string(process));
-  return ticks;
+  return {.all = std::reduce(times.begin(), times.end()),
+          .busy = times[0] + times[1] + times[2],
+          .ours = own_cpu_time() * ::sysconf(_SC_CLK_TCK) / 1s};
 }
 
 std::vector<CpuUse> CpuProbe::look() {

@@ -37,7 +37,7 @@ std::vector<Way> ways_to_ask(const fs::path& root, const Desktop& desktop) {
   std::vector<Way> ways;
   if (desktop.display) {
     ways.push_back({fmt::format("the X server of display :{}", *desktop.display),
-                    [=] { return open_x11_clock(root, *desktop.display, desktop.user); }});
+                    [=] { return open_x11_clock(root, *desktop.display); }});
   }
   if (!desktop.compositor.empty()) {
     ways.push_back(

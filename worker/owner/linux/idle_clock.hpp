@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <functional>
 
 #include "fdtp/posix/files.hpp"
@@ -14,8 +12,8 @@ namespace p2hp::worker {
 /// Says how long a desktop has had no input, and throws once the connection is lost.
 using IdleClock = std::function<Duration()>;
 
-/// Through the X server's screen-saver extension, with the cookie that `user`'s programs use.
-IdleClock open_x11_clock(const fs::path& root, unsigned display, uid_t user);
+/// Through the X server's screen-saver extension, with the cookie that this user's programs use.
+IdleClock open_x11_clock(const fs::path& root, unsigned display);
 
 /// Through ext-idle-notify. It counts from now at the earliest.
 IdleClock open_wayland_clock(const fs::path& socket);

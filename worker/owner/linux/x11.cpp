@@ -3,10 +3,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xcb/screensaver.h>
+#include <xcb/xcbext.h>
 
+#include <array>
 #include <cstdlib>
-#include <fstream>
 #include <set>
+#include <sstream>
 
 #include "fdtp/values/text.hpp"
 #include "worker/owner/linux/accounts.hpp"
@@ -22,7 +24,6 @@ constexpr int most_entries_per_file = 1000;
 
 struct Xcb {
   Library core{{"libxcb.so.1"}, "libxcb1"};
-  Library saver{{"libxcb-screensaver.so.0"}, "libxcb-screensaver0"};
   Library authority{{"libXau.so.6"}, "libxau6"};
   P2HP_LOADED(core, xcb_connect_to_fd);
   P2HP_LOADED(core, xcb_connection_has_error);
@@ -30,8 +31,8 @@ struct Xcb {
   P2HP_LOADED(core, xcb_get_setup);
   P2HP_LOADED(core, xcb_setup_roots_iterator);
   P2HP_LOADED(core, xcb_poll_for_queued_event);
-  P2HP_LOADED(saver, xcb_screensaver_query_info);
-  P2HP_LOADED(saver, xcb_screensaver_query_info_reply);
+  P2HP_LOADED(core, xcb_send_request);
+  P2HP_LOADED(core, xcb_wait_for_reply);
   P2HP_LOADED(authority, XauReadAuth);
   P2HP_LOADED(authority, XauDisposeAuth);
 };
@@ -49,8 +50,18 @@ auto freed(Thing* thing) {
   return std::unique_ptr<Thing, decltype(release)>(thing);
 }
 
+/// A process may end at any time, and some hide their environment.
+std::string read_if_allowed(const fs::path& file) {
+  try {
+    return read_file(file);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 /// Display managers keep cookies in places of their own, which only the session's programs know.
-std::set<fs::path> authority_files(const fs::path& root, uid_t user) {
+std::set<fs::path> authority_files(const fs::path& root) {
+  const uid_t user = ::geteuid();
   constexpr std::string_view variable = "XAUTHORITY=";
   std::set<fs::path> files;
   if (const char* own = std::getenv("XAUTHORITY")) files.insert(own);
@@ -61,7 +72,7 @@ std::set<fs::path> authority_files(const fs::path& root, uid_t user) {
     struct stat status{};
     if (!parse_number<pid_t>(name) || ::stat(environment.c_str(), &status) != 0) continue;
     if (status.st_uid != user) continue;
-    std::ifstream entries(environment);
+    std::istringstream entries(read_if_allowed(environment));
     for (std::string entry; std::getline(entries, entry, '\0');) {
       if (entry.starts_with(variable)) files.insert(entry.substr(variable.size()));
     }
@@ -103,11 +114,11 @@ Connection enter(Descriptor socket, std::string cookie) {
   return xcb().xcb_connection_has_error(connection.get()) == 0 ? connection : nullptr;
 }
 
-Connection connect(const fs::path& root, unsigned display, uid_t user) {
+Connection connect(const fs::path& root, unsigned display) {
   Descriptor socket = connect_to_display(root, display);
   xcb();
   std::set<std::string> cookies;
-  for (const fs::path& file : authority_files(root, user)) add_cookies(file, display, cookies);
+  for (const fs::path& file : authority_files(root)) add_cookies(file, display, cookies);
   for (const std::string& cookie : cookies) {
     if (Connection connection = enter(std::move(socket), cookie)) return connection;
     socket = connect_to_display(root, display);
@@ -119,16 +130,26 @@ Connection connect(const fs::path& root, unsigned display, uid_t user) {
                   display, account_name(::geteuid())));
 }
 
+/// As `xcb_screensaver_query_info` and its reply, whose library few desktops have installed.
+auto query_info(xcb_connection_t* server, xcb_window_t window) {
+  static xcb_extension_t extension{"MIT-SCREEN-SAVER", 0};
+  const xcb_protocol_request_t kind{1, &extension, XCB_SCREENSAVER_QUERY_INFO, 0};
+  xcb_screensaver_query_info_request_t request{.drawable = window};
+  std::array<iovec, 3> parts = {{{}, {}, {&request, sizeof request}}};  // xcb uses the first two
+  const unsigned number = xcb().xcb_send_request(server, XCB_REQUEST_CHECKED, &parts[2], &kind);
+  return freed(static_cast<xcb_screensaver_query_info_reply_t*>(
+      xcb().xcb_wait_for_reply(server, number, nullptr)));
+}
+
 }  // namespace
 
-IdleClock open_x11_clock(const fs::path& root, unsigned display, uid_t user) {
-  const Connection connection = connect(root, display, user);
+IdleClock open_x11_clock(const fs::path& root, unsigned display) {
+  const Connection connection = connect(root, display);
   const xcb_window_t window =
       xcb().xcb_setup_roots_iterator(xcb().xcb_get_setup(connection.get())).data->root;
   return [connection, window, display]() -> Duration {
     xcb_connection_t* const server = connection.get();
-    const auto answer = freed(xcb().xcb_screensaver_query_info_reply(
-        server, xcb().xcb_screensaver_query_info(server, window), nullptr));
+    const auto answer = query_info(server, window);
     // Some events, such as a new keyboard layout, come to every client and would pile up.
     while (freed(xcb().xcb_poll_for_queued_event(server))) continue;
     if (answer) return std::chrono::milliseconds(answer->ms_since_user_input);

@@ -62,11 +62,8 @@ void use_invitation(const Home& home, const wire::Token& token, const NodeFlags&
 
 /// False if the pool no longer accepts the original, so that only the invitation can help.
 bool try_cloning(const Home& home, const NodeFlags& flags, wire::NodeSettings& settings) {
-  const std::string original = find_member(settings, wire::WORKER)->name();
   try {
-    const wire::Member clone =
-        enrol_clone(home, flags.name.value_or(default_name(wire::WORKER)), settings);
-    fmt::print(stderr, "{}\n", news_of_clone(original, clone));
+    fmt::print(stderr, "{}\n", enrol_clone(home, flags.name, settings));
     return true;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::denied) throw;
@@ -80,7 +77,8 @@ NodePlan plan_node(const Home& home, const wire::Token& token, const NodeFlags& 
   wire::NodeSettings& settings = plan.settings;
   apply(flags, settings);
   const bool is_new_here = !is_enrolled_here(home, settings);
-  const bool clones = is_new_here && token.role() == wire::WORKER && has_joined_with(token, settings);
+  const bool clones =
+      is_new_here && token.role() == wire::WORKER && has_joined_with(token, settings);
   if (is_new_here) {
     remove_members(settings, [&](wire::Role role) {
       return !is_personal(role) && (role != wire::WORKER || !clones);

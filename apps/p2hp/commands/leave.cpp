@@ -154,7 +154,8 @@ int leave(bool purge) {
   if (fs::exists(home / datapool_folder)) {
     throw Error(ErrorCode::invalid,
                 fmt::format("this is the pool's server, and leaving would destroy the pool with "
-                            "all its jobs and data; `p2hp down` stops it, and removing {} ends it",
+                            "all its jobs and data; if you mean that, run `p2hp down`, remove {}, "
+                            "and run `p2hp leave` again",
                             home.folder().string()));
   }
   if (!home.is_set_up() && !(purge && was_ever_used(home))) {

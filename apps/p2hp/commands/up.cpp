@@ -52,7 +52,10 @@ void adopt_private_store(const Home& home) {
   sync_folder(home.folder());
 }
 
-Error nothing_to_run(const Home& home) {
+Error nothing_to_run(const Home& home, const wire::NodeSettings& settings) {
+  if (!node_name(settings).empty()) {
+    return {ErrorCode::invalid, "--without leaves this node no role; say `--without none`"};
+  }
   const Home shared = shared_home(home);
   const wire::NodeSettings first = shared.settings();
   const std::string folder = shared.folder();
@@ -69,10 +72,7 @@ Error nothing_to_run(const Home& home) {
 /// For a home that was set up on another PC, or in another folder.
 void settle_in(const Home& home, const NodeFlags& flags, wire::NodeSettings& settings) {
   if (listens(settings)) return check_may_serve(home, settings);
-  const std::string original = find_member(settings, wire::WORKER)->name();
-  const wire::Member clone =
-      enrol_clone(home, flags.name.value_or(default_name(wire::WORKER)), settings);
-  fmt::print(stderr, "{}\n", news_of_clone(original, clone));
+  fmt::print(stderr, "{}\n", enrol_clone(home, flags.name, settings));
 }
 
 void check_name(const NodeFlags& flags, const wire::NodeSettings& settings) {
@@ -93,8 +93,8 @@ NodePlan plan_pool(const Home& home, const NodeFlags& flags) {
 NodePlan plan_return(const Home& home, const NodeFlags& flags) {
   NodePlan plan{home.settings()};
   wire::NodeSettings& settings = plan.settings;
-  if (!listens(settings) && !runs(settings, wire::WORKER)) throw nothing_to_run(home);
   apply(flags, settings);
+  if (!listens(settings) && !runs(settings, wire::WORKER)) throw nothing_to_run(home, settings);
   if (flags.move_here || is_enrolled_here(home, settings)) {
     check_name(flags, settings);
   } else {
@@ -126,13 +126,14 @@ int up(const NodeFlags& flags) {
 }
 
 int private_pool(const std::string& folder) {
-  return run_node([&] { return Home(folder); }, true, [](const Home& home) {
-    NodePlan plan = plan_node(home, {.listen = "127.0.0.1:0", .move_here = true});
-    plan.settings.clear_machine();
-    home.save(plan.settings);
-    plan.is_private = true;
-    return plan;
-  });
+  return run_node([&] { return Home(folder); }, true,
+                  [](const Home& home) {
+                    NodePlan plan = plan_node(home, {.listen = "127.0.0.1:0", .move_here = true});
+                    plan.settings.clear_machine();
+                    home.save(plan.settings);
+                    plan.is_private = true;
+                    return plan;
+                  });
 }
 
 int down() {
@@ -141,7 +142,8 @@ int down() {
   const ServiceUnit service(home);
   service.stop();  // it may be waiting to try again
   if (service.is_installed()) {
-    fmt::print(stderr, "the service starts again at the next boot, or with `p2hp up --install-service`\n");
+    fmt::print(stderr,
+               "the service starts again at the next boot, or with `p2hp up --install-service`\n");
   }
   const bool stopped_private_pool = stop_node(home.private_pool());
   if (!stopped_node && !stopped_private_pool) {

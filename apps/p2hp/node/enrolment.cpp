@@ -1,7 +1,6 @@
 #include "apps/p2hp/node/enrolment.hpp"
 
-#include <fmt/format.h>
-
+#include "apps/p2hp/node/settings.hpp"
 #include "datapool/client/joining.hpp"
 #include "fdtp/identity/machine.hpp"
 #include "fdtp/identity/sharing.hpp"
@@ -55,26 +54,26 @@ wire::Member enrol(const Home& home, const wire::Token& token, const wire::Join&
   return joined.member();
 }
 
-wire::Member enrol_clone(const Home& home, const std::string& name, wire::NodeSettings& settings) {
+std::string enrol_clone(const Home& home, const std::optional<std::string>& name,
+                        wire::NodeSettings& settings) {
+  const std::string cause = "the identity of " + node_name(settings) + " is another PC's too";
   const PendingKey key(home, wire::WORKER);
   wire::Clone request;
-  request.set_name(name);
+  request.set_name(name.value_or(default_name(wire::WORKER)));
   request.set_public_key(public_key_of(key.pem()));
-  const auto joined =
-      unwrap<wire::Joined>(datapool::ask_as(home, settings, wire::WORKER, wrap(request)));
-  // Results that wait here are the original's to deliver.
-  fs::remove(home / "worker/spool");
+  wire::Joined joined;
+  try {
+    joined = unwrap<wire::Joined>(datapool::ask_as(home, settings, wire::WORKER, wrap(request)));
+  } catch (const Error& error) {
+    throw Error(error.code(), cause + ", and this one cannot enrol anew: " + error.what());
+  }
+  fs::remove(home / "worker/spool");  // those results are the original's to deliver
   keep(home, joined, key, settings);
-  return joined.member();
+  return cause + "; this one has enrolled as " + joined.member().name();
 }
 
 void mark_as_here(const Home& home, wire::NodeSettings& settings) {
   settings.set_machine(Machine::here(home.folder()).text());
-}
-
-std::string news_of_clone(const std::string& original, const wire::Member& clone) {
-  return fmt::format("the identity of {} is another PC's too; this one has enrolled as {}", original,
-                     clone.name());
 }
 
 }  // namespace p2hp::cli

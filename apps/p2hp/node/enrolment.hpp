@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "fdtp/identity/home.hpp"
@@ -14,12 +15,11 @@ wire::Member enrol(const Home& home, const wire::Token& token, const wire::Join&
                    wire::NodeSettings& settings);
 
 /// Makes the worker, whose certificate another PC has too, a further member of its volunteer.
-wire::Member enrol_clone(const Home& home, const std::string& name, wire::NodeSettings& settings);
+/// The default name is the host's. Returns the news, for the PC's owner.
+std::string enrol_clone(const Home& home, const std::optional<std::string>& name,
+                        wire::NodeSettings& settings);
 
 /// Has the settings say that their node belongs to this PC and folder. It does not save them.
 void mark_as_here(const Home& home, wire::NodeSettings& settings);
-
-/// What a node's start says once it has enrolled as a clone.
-std::string news_of_clone(const std::string& original, const wire::Member& clone);
 
 }  // namespace p2hp::cli

@@ -199,12 +199,10 @@ Ending serve(const Home& home, NodePlan& plan, const Log& log,
 /// For a twin that no mark of its PC has told from the original. If the pool refuses, the worker
 /// goes on as it was, and comes here again when it next meets the other.
 void part_from_twin(const Home& home, wire::NodeSettings& settings, const Log& log) {
-  const std::string original = node_name(settings);
   try {
-    log(news_of_clone(original, enrol_clone(home, original, settings)));
+    log(enrol_clone(home, node_name(settings), settings));
   } catch (const Error& error) {
-    log("another PC is online as " + original +
-        ", and this one cannot enrol anew: " + error.what());
+    log(error.what());
   }
 }
 

@@ -14,7 +14,7 @@
 namespace p2hp::cli {
 namespace {
 
-constexpr std::string_view unit_pattern = R"(# Written by `p2hp --install-service`; `p2hp leave` removes it.
+constexpr std::string_view unit_pattern = R"(# Written by p2hp for --install-service.
 [Unit]
 Description=P2HP node
 {order}StartLimitIntervalSec=0

@@ -9,9 +9,11 @@
 #include "apps/p2hp/follow/job_report.hpp"
 #include "apps/p2hp/follow/printer.hpp"
 #include "apps/p2hp/follow/progress.hpp"
+#include "apps/p2hp/follow/unmatched_patterns.hpp"
 #include "apps/p2hp/output/harmless.hpp"
 #include "datapool/client/job_calls.hpp"
 #include "datapool/client/withdrawals.hpp"
+#include "fdtp/values/text.hpp"
 
 namespace p2hp::cli {
 namespace {
@@ -25,12 +27,14 @@ struct Reading {
         number(place + 1),
         reader(session, JobId{status.id()}),
         withdrawals(session, JobId{status.id()}),
+        unmatched(session, JobId{status.id()}),
         printer(session, reader, console, status) {}
 
   wire::JobStatus& step;
   std::size_t number;
   datapool::ResultReader reader;
   datapool::Withdrawals withdrawals;
+  UnmatchedPatterns unmatched;
   Printer printer;
   RangeSet with_withdrawn_files{};  // that could not be taken back
 };
@@ -57,10 +61,11 @@ class Collection {
     std::vector<Shortfall> shortfalls;
     for (const Reading& reading : readings_) shortfalls.push_back(reading.printer.shortfall());
     const bool is_right = conclude_withdrawals();
+    const bool all_matched = conclude_patterns();
     const bool succeeded = conclude(shortfalls);
     outputs_.conclude(JobId{chain_.back().id()});
     if (mode_ == Mode::report) report_delivery(chain_, shortfalls, outputs_);
-    return succeeded && is_right && outputs_.refusals().empty() ? 0 : 1;
+    return succeeded && is_right && all_matched && outputs_.refusals().empty() ? 0 : 1;
   }
 
  private:
@@ -77,6 +82,7 @@ class Collection {
       if (reader.status().id() != 0) step = reader.status();
       take_back(reading, page);
       if (page.empty()) break;
+      reading.unmatched.add(page);
       if (!step.feeds() || &step == &chain_.back()) outputs_.place(step, reading.number, page);
       if (mode_ == Mode::report) std::ranges::for_each(page, drop_output);
       reading.printer.add(std::move(page));
@@ -147,6 +153,20 @@ class Collection {
     }
     console_.say(wrong);
     return false;
+  }
+
+  /// Names the output patterns that brought nothing, and says whether there is none.
+  bool conclude_patterns() {
+    std::string text;
+    for (Reading& reading : readings_) {
+      if (!has_succeeded(reading.step) || reading.step.succeeded() == 0) continue;
+      for (const std::string& pattern : reading.unmatched.list()) {
+        text += fmt::format("error: no task of {} wrote a file matching {}; check --output\n",
+                            step_name(chain_, reading.step), in_quotes(pattern));
+      }
+    }
+    if (!text.empty()) console_.say(text);
+    return text.empty();
   }
 
   /// Lists what is missing, and says whether the job has succeeded.

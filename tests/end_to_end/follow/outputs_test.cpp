@@ -53,6 +53,17 @@ TEST_CASE_METHOD(Owner, "outputs of the same name never overwrite one another, i
   CHECK(contents_of(folder / "again") == delivered);
 }
 
+TEST_CASE_METHOD(Owner, "a pattern that no task's file matches is named, and fails the command") {
+  const Finished finished =
+      user.p2hp(Words{"run", "--array", "1-3", "--output", "*.pgn", "--output", "{}-*.png"} +
+                script("[ $1 != 2 ] || touch 2-a.png"));
+  check_error(finished, 1, "no task of job 1 wrote a file matching \"*.pgn\"");
+  CHECK_THAT(finished.err, !Contains("png"));
+  CHECK(fs::exists(folder / "2-a.png"));
+  check_error(user.p2hp({"get", "1"}), 1, "*.pgn");
+  check_error(user.p2hp({"run", "--output", "*.pgn", "--", "true"}), 1, "*.pgn");
+}
+
 TEST_CASE_METHOD(Owner, "a file that is in the way stays, and the message has the way out") {
   write_file(folder / "my out/1.txt", "mine");
   write_file(folder / "my out/2.txt", "2\n");

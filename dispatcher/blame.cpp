@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "dispatcher/checks.hpp"
+#include "dispatcher/fit.hpp"
 #include "fdtp/schema/explanation.hpp"
+#include "fdtp/values/text.hpp"
 
 namespace p2hp::dispatcher::blame {
 namespace {
@@ -15,6 +18,7 @@ constexpr Duration patience = 30s;
 /// A task looks for its program on so many PCs before that uses its retries.
 constexpr unsigned most_free_tries = 64;
 constexpr std::uint64_t troubled_tasks_reviewed = 64;
+constexpr std::size_t longest_refusal = 300;
 
 bool has_failed_on(const History& history, const Worker& worker) {
   return std::ranges::find(history.failed_on, worker.name) != history.failed_on.end();
@@ -58,8 +62,8 @@ bool has_other(const Roster& roster, const Worker& worker, const Job& job, const
 std::uint64_t most_memory_for(const Roster& roster, const Job& job) {
   std::uint64_t most = 0;
   for (const auto& [link, worker] : roster.workers) {
-    const std::uint64_t memory = worker.heartbeat.hardware().memory_bytes();
-    if (memory > most && roster.admits(worker, job)) most = memory;
+    const std::uint64_t memory = offered_memory(worker.heartbeat);
+    if (memory > most && roster.suits(worker, job)) most = memory;
   }
   return most;
 }
@@ -73,11 +77,11 @@ bool raise_memory(const Roster& roster, const Worker& worker, const Holding& hol
       raised != holding.raised_memory.end() ? raised->second : job.needs().memory_bytes();
   if (had == 0) {
     const std::uint64_t per_slot =
-        worker.heartbeat.hardware().memory_bytes() / std::max<std::uint64_t>(1, worker.slots());
+        offered_memory(worker.heartbeat) / std::max<std::uint64_t>(1, usual_slots(worker.heartbeat));
     had = std::max(per_slot, result.peak_memory_bytes());
   }
   const std::uint64_t most =
-      std::max(most_memory_for(roster, job), worker.heartbeat.hardware().memory_bytes());
+      std::max(most_memory_for(roster, job), offered_memory(worker.heartbeat));
   if (had == 0 || had >= most) return false;
   history.memory_bytes = std::max(history.memory_bytes, had + std::min(had, most - had));
   return true;
@@ -128,10 +132,29 @@ bool needs_second_opinion(const Roster& roster, const Worker& worker, const Hold
   if (job.twins.contains(index)) return !is_trusted(worker, job.id);
   const bool is_doubtful =
       worker.reputation.has_failed || (!holding.has_succeeded && job.queue.granted().size() > 1);
-  const auto is_untried = [&](const Worker& other) { return !has_failed_on(history, other); };
+  const auto is_untried = [&](const Worker& other) {
+    return !has_failed_on(history, other) && checks::may_take(other, job, index);
+  };
   return is_doubtful &&
          std::ranges::count(history.failed_on, worker.name) == std::ssize(history.failed_on) &&
          has_other(roster, worker, job, is_untried);
+}
+
+/// Where one volunteer's word does not complete a task, it does not fail it either.
+bool needs_witness(const Roster& roster, const Worker& worker, const Job& job,
+                   const wire::Result& result, const History& history) {
+  const wire::Standing& standing = worker.standing();
+  const auto is_colleague = [&](const std::string& name) {
+    return roster.reputations.at(name).standing.volunteer() == standing.volunteer();
+  };
+  const auto could_witness = [&](const Worker& other) {
+    return !is_colleague(other.name) && checks::may_take(other, job, result.index()) &&
+           other.width_of(job, &history) <= other.slots();
+  };
+  return (needs_agreement(job.checking()) || job.ballots.find(result.index()) != nullptr) &&
+         standing.trust() != wire::TRUSTED && result.cause() != wire::Result::EXPIRED &&
+         history.tries <= most_free_tries && std::ranges::all_of(history.tried, is_colleague) &&
+         has_other(roster, worker, job, could_witness);
 }
 
 bool gets_another_try(Roster& roster, Worker& worker, Holding& holding, const wire::Result& result,
@@ -169,6 +192,7 @@ void on_success(Worker& worker, Holding& holding) {
   holding.has_succeeded = true;
   holding.suspect = {};
   holding.faults = 0;
+  holding.has_refused = false;
   holding.bar.relent();
   worker.reputation.has_succeeded = true;
   worker.reputation.has_failed = false;
@@ -189,6 +213,10 @@ bool on_failure(Roster& roster, Worker& worker, Holding& holding, wire::Result& 
   history.tried.insert(worker.name);
   ++history.tries;
   if (gets_another_try(roster, worker, holding, result, history, out)) return false;
+  if (needs_witness(roster, worker, job, result, history)) {
+    if (!has_failed_on(history, worker)) history.failed_on.push_back(worker.name);
+    return false;
+  }
 
   lift_suspicions(roster, job.id, result.index(), history, [](Worker&, Holding&) {});
   result.set_tries(history.tries);
@@ -204,6 +232,19 @@ void bar(Roster& roster, Worker& worker, Holding& holding, const std::string& re
   out.note(fmt::format("keeps {} from job {}: {}", worker.name, number(holding.job.id), reason));
   holding.bar.begin(roster.now, reason);
   holding.job.has_been_barred = true;
+}
+
+void on_refusal(Roster& roster, Worker& worker, Holding& holding, const std::string& reason,
+                Outbox& out) {
+  holding.has_refused = true;
+  bar(roster, worker, holding,
+      "it refuses the job: " + printable(reason.substr(0, longest_refusal)), out);
+}
+
+void forget_refusals(Worker& worker) {
+  for (auto& [id, holding] : worker.holdings) {
+    if (std::exchange(holding.has_refused, false)) holding.bar.lift();
+  }
 }
 
 bool is_sound(const Worker& worker, JobId job) {
@@ -224,11 +265,11 @@ bool awaits_verdict(const Roster& roster, const Worker& worker, const Job& job) 
                    [&](const Worker& other) { return is_sound(other, job.id); });
 }
 
-bool may_retry_on(const Roster& roster, const Worker& worker, const Job& job,
+bool may_retry_on(const Roster& roster, const Worker& worker, const Job& job, TaskIndex index,
                   const History& history) {
   // A PC that has failed only this task is a better judge than one that fails whatever it gets.
   const auto rank = [&](const Worker& pc) {
-    if (pc.width_of(job, &history) > pc.slots()) return 4;
+    if (pc.width_of(job, &history) > pc.slots() || !checks::may_take(pc, job, index)) return 4;
     if (has_failed_on(history, pc)) return is_trusted(pc, job.id) ? 2 : 3;
     return is_sound(pc, job.id) ? 0 : 1;
   };

@@ -16,6 +16,11 @@ bool on_failure(Roster& roster, Worker& worker, Holding& holding, wire::Result& 
 
 /// Keeps the worker from the job for a while.
 void bar(Roster& roster, Worker& worker, Holding& holding, const std::string& reason, Outbox& out);
+/// The worker has said that it will not run the job. It is asked again after a while.
+void on_refusal(Roster& roster, Worker& worker, Holding& holding, const std::string& reason,
+                Outbox& out);
+/// Its owner allows other things now.
+void forget_refusals(Worker& worker);
 
 /// Whether nothing speaks against the PC for this job.
 bool is_sound(const Worker& worker, JobId job);
@@ -24,7 +29,7 @@ bool is_trusted(const Worker& worker, JobId job);
 /// Whether its latest failures must be settled by other PCs before it starts more.
 bool awaits_verdict(const Roster& roster, const Worker& worker, const Job& job);
 /// Whether the task fits the worker, and there is no better PC to wait for.
-bool may_retry_on(const Roster& roster, const Worker& worker, const Job& job,
+bool may_retry_on(const Roster& roster, const Worker& worker, const Job& job, TaskIndex index,
                   const History& history);
 
 /// Lets go of what no longer holds: suspicions of tasks that have left the domain, and more memory

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dispatcher/blame.hpp"
+#include "dispatcher/checks.hpp"
 #include "dispatcher/matching.hpp"
 
 namespace p2hp::dispatcher::copies {
@@ -19,7 +20,7 @@ bool has_stalled(Instant now, const Job& job, Instant last_progress) {
 
 /// A worker may be alive and yet get nothing done.
 bool is_overdue(Instant now, const Worker& worker) {
-  return worker.unfinished > 0 && std::ranges::all_of(worker.holdings, [&](const auto& held) {
+  return worker.unfinished > 0 && !worker.rests() && std::ranges::all_of(worker.holdings, [&](const auto& held) {
            return held.second.unfinished() == 0 ||
                   has_stalled(now, held.second.job, worker.last_progress);
          });
@@ -46,6 +47,7 @@ class Copier {
   void relieve(Worker& slow, Holding& holding) {
     Job& job = holding.job;
     if (holding.unfinished() == 0 || roster_.has_expired(job)) return;
+    if (slow.rests()) return copy_stuck(slow, job, without_checkpoints(holding));
     if (slow.is_overdue) return copy_stuck(slow, job, holding.unfinished_tasks());
     for (const auto& [index, run] : holding.runs()) {
       const RangeSet task{{index, index + 1}};
@@ -66,6 +68,17 @@ class Copier {
                      roster_.workers.at(roster_.idle.begin()->second).pace());
   }
 
+  /// The others come back soon, with checkpoints that a copy would lack.
+  static RangeSet without_checkpoints(const Holding& holding) {
+    if (!holding.job.spec().checkpoints().empty()) return {};
+    RangeSet tasks = holding.unfinished_tasks();
+    for (const auto& [index, run] : holding.runs()) {
+      const History* const history = holding.job.queue.find_history(index);
+      if (history != nullptr && history->checkpoint) tasks.remove(index);
+    }
+    return tasks;
+  }
+
   static RangeSet single(const Job& job, const RangeSet& tasks) {
     RangeSet found = job.queue.copyable(tasks);
     for (const Range range : found.ranges()) {
@@ -80,7 +93,8 @@ class Copier {
     const History* const history = job.queue.find_history(index);
     const Holding* const holding = idle.holding_of(job.id);
     if (idle.is_overdue || idle.width_of(job, history) > idle.free_slots() ||
-        (holding != nullptr && holding->tasks().contains(index)) || !roster_.admits(idle, job)) {
+        (holding != nullptr && holding->tasks().contains(index)) || !roster_.admits(idle, job) ||
+        !checks::may_take(idle, job, index)) {
       return false;
     }
     const bool is_new_to_it = history == nullptr || !history->tried.contains(idle.name);
@@ -110,7 +124,8 @@ class Copier {
       // A task that has run out of memory may be wider than the others.
       RangeSet taken = left.take_lowest(1);
       for (std::uint64_t more = job.timing.depth() - 1;
-           more > 0 && !left.empty() && job.queue.find_history(left.lowest()) == nullptr; --more) {
+           more > 0 && !left.empty() && job.queue.find_history(left.lowest()) == nullptr &&
+           checks::may_take(*idle, job, left.lowest()); --more) {
         taken.add(left.take_lowest(1));
       }
       copy(slow, *idle, job, taken);
@@ -180,7 +195,7 @@ void pair_up(Roster& roster, const Worker& worker, Job& job, const RangeSet& tas
 }
 
 /// A loser keeps its slot until its worker gives it back, which one that is stuck never does.
-void end_losers(Roster& roster, const Worker& winner, Job& job, const RangeSet& tasks,
+void end_losers(Roster& roster, LinkId winner, Job& job, const RangeSet& tasks,
                 Outbox& out) {
   if (job.twins.empty()) return;
   std::map<LinkId, RangeSet> losers;
@@ -188,13 +203,13 @@ void end_losers(Roster& roster, const Worker& winner, Job& job, const RangeSet& 
     const auto entry = job.twins.extract(index);
     if (entry.empty()) return;
     for (const LinkId link : {entry.mapped().original, entry.mapped().copy}) {
-      if (link != winner.link) losers[link].add(index);
+      if (link != winner) losers[link].add(index);
     }
   });
   for (const auto& [link, lost] : losers) {
     Worker& loser = roster.workers.at(link);
     const auto& runs = loser.holdings.at(job.id).runs();
-    if (const auto run = runs.find(lost.lowest()); run != runs.end())
+    if (const auto run = runs.find(lost.lowest()); run != runs.end() && !loser.rests())
       job.timing.learn_from_loser(roster.now - run->second.started, loser.reputation.pace);
     Roster::send_preempt(loser, job.id, lost, true, out);
     roster.tally(loser);

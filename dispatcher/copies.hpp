@@ -2,7 +2,7 @@
 
 #include "dispatcher/roster.hpp"
 
-/// Second runs of tasks that are stuck or on a slow PC, in slots that nothing else wants. The first
+/// Second runs of tasks that are stuck, frozen or on a slow PC, in slots that nothing else wants. The first
 /// result wins.
 namespace p2hp::dispatcher::copies {
 
@@ -14,6 +14,6 @@ std::uint64_t review(Roster& roster, Outbox& out);
 void pair_up(Roster& roster, const Worker& worker, Job& job, const RangeSet& tasks);
 
 /// The tasks have a result from this worker, so their other runs are ended.
-void end_losers(Roster& roster, const Worker& winner, Job& job, const RangeSet& tasks, Outbox& out);
+void end_losers(Roster& roster, LinkId winner, Job& job, const RangeSet& tasks, Outbox& out);
 
 }  // namespace p2hp::dispatcher::copies

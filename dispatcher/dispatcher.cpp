@@ -2,6 +2,7 @@
 
 #include "dispatcher/explain.hpp"
 #include "dispatcher/places.hpp"
+#include "dispatcher/standings.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -15,13 +16,15 @@ constexpr Duration pause_after_refused_commit = 1s;
 /// So that the drift between this PC's clock and the pool's stays far below a second.
 constexpr Duration clock_reading_interval = 1min;
 constexpr int most_jobs_per_worker = 10'000;
+constexpr int standings_per_request = 1000;
 
 }  // namespace
 
 Dispatcher::Dispatcher(wire::Endpoint own, std::uint64_t seed)
     : own_(std::move(own)),
       datapool_(Uplink::to_datapool(seed)),
-      monitor_(wire::MONITOR, seed + 1) {}
+      monitor_(wire::MONITOR, seed + 1),
+      roster_(seed + 2) {}
 
 void Dispatcher::on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) {
   roster_.now = now;
@@ -43,6 +46,7 @@ void Dispatcher::on_link_lost(Instant now, LinkId link, const Error& why, Outbox
     register_again();
     results_.abandon_commit();
     reading_.clear();
+    roster_.unread_standings.merge(std::exchange(asked_standings_, {}));
     if (why.code() != ErrorCode::denied) return;
     expelled_.emplace(ErrorCode::unavailable, "the pool refuses this dispatcher");
     domain_.dismiss_all(*expelled_, out);
@@ -104,8 +108,11 @@ void Dispatcher::on_datapool_message(Instant now, wire::Message&& message, Outbo
     case wire::Message::kGrant:
       return on_grant(message.grant());
     case wire::Message::kCommitted:
-      if (message.call() == commit_call_) on_committed(message.committed(), out);
-      return;
+      if (message.call() != commit_call_) return;
+      last_refusal_.clear();
+      return domain_.on_committed(message.committed(), out);
+    case wire::Message::kStandings:
+      return on_standings(message.standings(), out);
     case wire::Message::kFailure:
       return on_refusal(now, message, out);
     case wire::Message::kDone:
@@ -127,6 +134,7 @@ void Dispatcher::on_worker_message(const Link& from, wire::Message&& message, Ou
       message.attach().holdings_size() > most_jobs_per_worker) {
     throw unexpected(message);
   }
+  roster_.unread_standings.insert(from.peer.name);
   Arrival& arrival = arrivals_[from.id] = {from, std::move(*message.mutable_attach()), {}};
   for (const wire::Attach::Holding& held : arrival.request.holdings()) {
     if (!roster_.edit(JobId{held.job()}).queue.description())
@@ -137,6 +145,7 @@ void Dispatcher::on_worker_message(const Link& from, wire::Message&& message, Ou
 void Dispatcher::follow(const wire::Directory& directory, Outbox& out) {
   if (monitor_.follow_leader(directory, out)) registration_ = Registration::due;
   expelled_.reset();
+  standings::follow(roster_, directory);
   revoked_ = {directory.revoked().begin(), directory.revoked().end()};
   for (const std::string& name : revoked_)
     domain_.dismiss(name, revoked({wire::WORKER, name}), out);
@@ -173,6 +182,8 @@ void Dispatcher::start_afresh(Outbox& out) {
   datapool_.hang_up(out);
   while (!roster_.jobs.empty()) roster_.end_job(roster_.jobs.begin()->first, out);
   results_ = {};
+  standings::forget_all(roster_);
+  asked_standings_.clear();
   doubted_.clear();
   reading_.clear();
 }
@@ -196,22 +207,11 @@ void Dispatcher::on_refusal(Instant now, const wire::Message& answer, Outbox& ou
   }
 }
 
-void Dispatcher::on_committed(const wire::Committed& committed, Outbox& out) {
-  last_refusal_.clear();
-  std::map<JobId, RangeSet> refused;
-  for (const wire::JobTasks& job : committed.refused())
-    refused[JobId{job.job()}] = from_wire(job.tasks());
-
-  std::map<LinkId, wire::Settled> acknowledgements;
-  for (const ResultLog::Entry& entry : results_.end_commit()) {
-    if (entry.tasks.empty()) continue;
-    *acknowledgements[entry.worker].add_jobs() = job_tasks(entry.job, entry.tasks);
-    if (!roster_.jobs.contains(entry.job)) continue;
-    JobQueue& queue = roster_.edit(entry.job).queue;
-    queue.settle(entry.tasks - refused[entry.job]);
-    queue.reopen(entry.tasks & refused[entry.job]);
+void Dispatcher::on_standings(const wire::Standings& standings, Outbox& out) {
+  for (const wire::Standing& standing : standings.workers()) {
+    asked_standings_.erase(standing.worker());
+    domain_.on_standing(standing, out);
   }
-  for (auto& [worker, settled] : acknowledgements) out.send(worker, wrap(std::move(settled)));
 }
 
 void Dispatcher::on_grant(const wire::Grant& grant) {
@@ -263,10 +263,22 @@ Instant Dispatcher::advance(Instant now, Outbox& out) {
   return std::min({due, datapool_.due(), peeks_.expire(now, out), talk_to_monitor(now, out)});
 }
 
+/// Its results for a checked job cannot be counted until it is known whose they are.
+bool Dispatcher::must_wait(const Arrival& arrival) const {
+  if (!arrival.unknown_jobs.empty()) return true;
+  const auto known = roster_.reputations.find(arrival.from.peer.name);
+  if (known != roster_.reputations.end() && !known->second.standing.worker().empty()) return false;
+  return std::ranges::any_of(arrival.request.holdings(), [&](const wire::Attach::Holding& held) {
+    const auto job = roster_.jobs.find(JobId{held.job()});
+    return job != roster_.jobs.end() && job->second.queue.description() &&
+           is_checked(job->second.checking());
+  });
+}
+
 void Dispatcher::admit_arrivals(Outbox& out) {
   std::erase_if(arrivals_, [&](const auto& entry) {
     const Arrival& arrival = entry.second;
-    if (!arrival.unknown_jobs.empty()) return false;
+    if (must_wait(arrival)) return false;
     try {
       if (revoked_.contains(arrival.from.peer.name)) throw revoked(arrival.from.peer);
       domain_.attach(arrival.from, arrival.request, out);
@@ -302,6 +314,7 @@ void Dispatcher::read_from_datapool(Instant now, Outbox& out) {
     ask_datapool(wire::Locate(), out);
     next_clock_reading_ = now + clock_reading_interval;
   }
+  ask_for_standings(out);
   for (const JobId id : std::exchange(newly_granted_, {})) ask_for_description(id, out);
   for (const JobId id : doubted_) ask_for_description(id, out);
   for (const JobId id : roster_.unread) {
@@ -318,6 +331,18 @@ void Dispatcher::read_from_datapool(Instant now, Outbox& out) {
         job_tasks(id, RangeSet(job.queue.without_input()).take_lowest(inputs_per_request));
     ask_datapool(std::move(request), out);
     reading_.insert(id);
+  }
+}
+
+void Dispatcher::ask_for_standings(Outbox& out) {
+  std::set<std::string>& unread = roster_.unread_standings;
+  while (!unread.empty()) {
+    wire::GetStandings request;
+    while (!unread.empty() && request.workers_size() < standings_per_request) {
+      request.add_workers(*unread.begin());
+      asked_standings_.insert(unread.extract(unread.begin()));
+    }
+    ask_datapool(std::move(request), out);
   }
 }
 
@@ -341,7 +366,7 @@ Instant Dispatcher::write_to_datapool(Instant now, Outbox& out) {
   }
   for (const JobId id : std::set(roster_.owing)) {
     Job& job = roster_.jobs.at(id);
-    ask_about(wire::Release(), id, job.queue.take_owed());
+    ask_about(wire::Release(), id, job.queue.take_owed(job.places == 0 || roster_.slots == 0));
     roster_.refresh(job);
   }
   if (!results_.can_commit()) return never;

@@ -42,7 +42,7 @@ class Dispatcher : public Core {
   void on_registered(Instant now, const wire::Registered& registered, Outbox& out);
   void register_again();
   void on_refusal(Instant now, const wire::Message& answer, Outbox& out);
-  void on_committed(const wire::Committed& committed, Outbox& out);
+  void on_standings(const wire::Standings& standings, Outbox& out);
   void on_grant(const wire::Grant& grant);
   void on_recall(Instant now, const wire::Recall& request);
   void on_description(std::uint64_t call, wire::JobDescription&& description, Outbox& out);
@@ -50,9 +50,11 @@ class Dispatcher : public Core {
   void end_job(JobId job, Outbox& out);
   void start_afresh(Outbox& out);
 
+  bool must_wait(const Arrival& arrival) const;
   void admit_arrivals(Outbox& out);
   Instant talk_to_monitor(Instant now, Outbox& out);
   void read_from_datapool(Instant now, Outbox& out);
+  void ask_for_standings(Outbox& out);
   void ask_for_description(JobId job, Outbox& out);
   Instant write_to_datapool(Instant now, Outbox& out);
 
@@ -86,6 +88,7 @@ class Dispatcher : public Core {
   std::vector<JobId> newly_granted_;  // in the order of their grants, which is that of their turns
   std::set<JobId> doubted_;           // may have ended or changed unheard of
   std::set<JobId> reading_;           // a question about them is on its way
+  std::set<std::string> asked_standings_;
   bool claims_due_ = false;
   std::uint64_t commit_call_ = 0;
   Instant next_commit_{};

@@ -1,10 +1,16 @@
 #include "dispatcher/domain.hpp"
 
 #include "dispatcher/blame.hpp"
+#include "dispatcher/checks.hpp"
 #include "dispatcher/copies.hpp"
+#include "dispatcher/dated_warrants.hpp"
+#include "dispatcher/intake.hpp"
 #include "dispatcher/matching.hpp"
 #include "dispatcher/places.hpp"
 #include "dispatcher/preemption.hpp"
+#include "dispatcher/standings.hpp"
+#include "dispatcher/teller.hpp"
+#include "fdtp/identity/warrants.hpp"
 #include "fdtp/schema/task.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -40,6 +46,12 @@ void watch_tasks(Instant now, Worker& worker) {
   }
 }
 
+wire::WorkerHeartbeat without_slots(wire::WorkerHeartbeat heartbeat) {
+  heartbeat.clear_slots();
+  heartbeat.clear_usual_slots();
+  return heartbeat;
+}
+
 void forget_nearness_of_started_tasks(Job& job) {
   if (job.near_any.empty()) return;
   job.near_any = job.near_any & job.queue.untried();
@@ -56,20 +68,34 @@ void Domain::attach(const Link& from, const wire::Attach& request, Outbox& out) 
 
   wire::Attached answer;
   for (const wire::Attach::Holding& held : request.holdings()) {
-    Job* const job = roster_.find(JobId{held.job()});
-    if (job == nullptr || !job->queue.description() ||
-        Digest::of(job->queue.description()->ticket()) != Digest::of(held.ticket())) {
-      answer.add_ended_jobs(held.job());
-      continue;
-    }
-    const RangeSet tasks = from_wire(held.tasks());
-    copies::pair_up(roster_, worker, *job, tasks);
-    roster_.hold(worker, *job).add(tasks);
-    roster_.edit(job->id).queue.hand_out(tasks);
+    if (!adopt(worker, held)) answer.add_ended_jobs(held.job());
   }
   watch_tasks(roster_.now, worker);
   roster_.wake(worker);
   out.send(from.id, wrap(std::move(answer)));
+  if (worker.has_standing()) out.send(from.id, wrap(worker.standing()));
+}
+
+/// False if the worker is to let go of the job.
+bool Domain::adopt(Worker& worker, const wire::Attach::Holding& held) {
+  Job* const job = roster_.find(JobId{held.job()});
+  if (job == nullptr || !job->queue.description() || worker.standing().excluded() ||
+      !is_ticket_for(held.ticket(), job->secret(), worker.name)) {
+    return false;
+  }
+  Holding& holding = roster_.hold(worker, *job);
+  RangeSet claimed = from_wire(held.tasks());
+  RangeSet believed;
+  for (const wire::Warrant& warrant : held.warrants()) {
+    const std::optional<Errand> errand = read_dated_warrant(job->secret(), worker.name, warrant);
+    if (!errand) continue;
+    const RangeSet tasks = claimed.take(errand->tasks);
+    holding.add(tasks, std::min(roster_.now, roster_.clock.instant_of(errand->given)));
+    believed.add(tasks);
+  }
+  copies::pair_up(roster_, worker, *job, believed);
+  roster_.edit(job->id).queue.hand_out(believed);
+  return true;
 }
 
 void Domain::detach(LinkId link) {
@@ -90,14 +116,26 @@ void Domain::dismiss_all(const Error& reason, Outbox& out) {
 }
 
 void Domain::set_heartbeat(Worker& worker, const wire::WorkerHeartbeat& heartbeat) {
-  if (heartbeat.slots() > limits::slots || heartbeat.ByteSizeLong() > longest_heartbeat) {
+  if (std::max(heartbeat.slots(), heartbeat.usual_slots()) > limits::slots ||
+      heartbeat.ByteSizeLong() > longest_heartbeat) {
     throw Error(ErrorCode::protocol, "a heartbeat is past the limits");
   }
-  if (heartbeat.slots() != worker.slots() ||
-      heartbeat.software().SerializeAsString() != worker.heartbeat.software().SerializeAsString()) {
+  const std::uint64_t slots = worker.slots();
+  const bool rested = worker.rests();
+  const wire::Software& before = worker.heartbeat.software();
+  const wire::Software& after = heartbeat.software();
+  if (after.SerializeAsString() != before.SerializeAsString()) {
     review_soon();
+    if (after.network() != before.network() || !std::ranges::equal(after.users(), before.users()))
+      blame::forget_refusals(worker);
   }
-  roster_.set_heartbeat(worker, heartbeat);
+  roster_.set_heartbeat(worker, worker.standing().excluded() ? without_slots(heartbeat) : heartbeat);
+  if (worker.slots() != slots) review_soon();
+  if (!rested && !worker.rests()) return;
+  roster_.unreserve(worker);
+  worker.is_overdue = false;
+  worker.last_progress = roster_.now;
+  for (auto& [id, holding] : worker.holdings) holding.excuse_until(roster_.now);
 }
 
 void Domain::on_heartbeat(LinkId from, const wire::WorkerHeartbeat& heartbeat) {
@@ -117,9 +155,13 @@ void Domain::on_report(LinkId from, wire::Report&& report, Outbox& out) {
   Worker& worker = roster_.workers.at(from);
   worker.empty_handed_heartbeats = 0;
   for (wire::JobResults& batch : *report.mutable_finished()) {
-    if (Holding* holding = worker.holding_of(JobId{batch.job()})) {
-      take_checkpoints(worker, *holding, batch);
-      take_results(worker, *holding, std::move(batch), out);
+    if (Holding* holding = worker.holding_of(JobId{batch.job()}))
+      take_in(roster_, worker, *holding, std::move(batch), results_, out);
+  }
+  for (const wire::Report::Refusal& refusal : report.refusals()) {
+    if (Holding* holding = worker.holding_of(JobId{refusal.job()})) {
+      blame::on_refusal(roster_, worker, *holding, refusal.reason(), out);
+      review_soon();
     }
   }
   for (const wire::JobTasks& returned : report.returned()) {
@@ -135,79 +177,59 @@ void Domain::on_report(LinkId from, wire::Report&& report, Outbox& out) {
   roster_.wake(worker);
 }
 
-void Domain::take_checkpoints(Worker& worker, Holding& holding, const wire::JobResults& batch) {
-  ResultLog::Entry saved{.worker = worker.link, .job = holding.job.id};
-  for (const wire::Checkpoint& checkpoint : batch.checkpoints()) {
-    check_checkpoint(checkpoint);
-    const TaskIndex index = checkpoint.index();
-    if (!holding.tasks().contains(index) || !holding.job.queue.is_under_way(index)) continue;
-    History& history = holding.job.queue.history(index);
-    history.checkpoint = checkpoint;
-    // One that is saved on parting may hold nothing new.
-    if (Run* run = holding.watch(index, {roster_.now, holding.width})) {
-      history.preemptions = 0;
-      history.lost = {};
-      worker.last_progress = run->advanced = roster_.now;
-    }
-    saved.add(checkpoint);
-  }
-  results_.add(std::move(saved));
-}
-
-/// A worker answers only for tasks that it holds.
-void Domain::take_results(Worker& worker, Holding& holding, wire::JobResults&& batch, Outbox& out) {
-  if (batch.results().empty()) return;
-  for (const wire::Result& result : batch.results()) check_result(result);
-  Job& job = roster_.edit(holding.job.id);
-  worker.last_progress = roster_.now;
-  worker.is_overdue = false;
-
-  ResultLog::Entry final{.worker = worker.link, .job = job.id};
-  Timing::Sample successes;
-  RangeSet unwanted;
-  for (wire::Result& result : *batch.mutable_results()) {
-    const TaskIndex index = result.index();
-    const bool succeeded = result.failure().empty();
-    const bool is_held = holding.tasks().contains(index) && !final.tasks.contains(index) &&
-                         !unwanted.contains(index);
-    if (!is_held || (!succeeded && (!job.queue.is_under_way(index) ||
-                                    !blame::on_failure(roster_, worker, holding, result, out)))) {
-      unwanted.add(index);
-      continue;
-    }
-    if (succeeded) {
-      if (successes.count == 0 || !holding.suspect.empty()) blame::on_success(worker, holding);
-      successes.add(time_of(result.micros()));
-      if (const History* history = job.queue.find_history(index))
-        blame::on_completed(roster_, job, index, *history, out);
-      if (!result.files().empty()) roster_.locality.note(marks_of(result), worker.link);
-    }
-    if (result.cause() != wire::Result::EXPIRED) job.timing.add(time_of(result.micros()));
-    final.add(std::move(result));
-  }
-  job.timing.learn(successes, worker.link, worker.reputation.pace);
-  job.queue.finish(holding.remove(final.tasks));
-  copies::end_losers(roster_, worker, job, final.tasks, out);
-  unwanted.remove(final.tasks);
-  results_.add(std::move(final));
-  if (unwanted.empty()) return;
-
-  roster_.release(worker, holding, unwanted);
-  roster_.fresh.insert(job.id);
-  wire::Settled settled;
-  *settled.add_jobs() = job_tasks(job.id, unwanted);
-  out.send(worker.link, wrap(std::move(settled)));
-}
-
 /// A worker that has trouble with a job stops offering slots, and then gives that job back unasked.
 void Domain::take_returned(Worker& worker, Holding& holding, const RangeSet& tasks, Outbox& out) {
-  if (worker.next_recall != never && worker.slots() == 0 &&
+  if (worker.next_recall != never && worker.slots() == 0 && !worker.rests() &&
       !((tasks & holding.tasks()) - holding.preempted).empty()) {
     holding.bar.relent();  // its trouble may well be a passing outage
     blame::bar(roster_, worker, holding, "it could not set the job's tasks up; its log says why",
                out);
   }
   roster_.release(worker, holding, tasks);
+}
+
+void Domain::on_standing(const wire::Standing& standing, Outbox& out) {
+  standings::learn(roster_, standing, out);
+  review_soon();
+}
+
+void Domain::on_committed(const wire::Committed& committed, Outbox& out) {
+  std::map<JobId, RangeSet> refused;
+  for (const wire::JobTasks& job : committed.refused())
+    refused[JobId{job.job()}] = from_wire(job.tasks());
+
+  std::map<LinkId, wire::Settled> acknowledgements;
+  for (const ResultLog::Entry& entry : results_.end_commit()) {
+    for (const std::string& liar : entry.liars) standings::on_accusation_recorded(roster_, liar);
+    if (entry.tasks.empty()) continue;
+    for (const std::string& author : entry.authors) {
+      if (const Worker* worker = roster_.find(author))
+        *acknowledgements[worker->link].add_jobs() = job_tasks(entry.job, entry.tasks);
+    }
+    if (!roster_.jobs.contains(entry.job)) continue;
+    Job& job = roster_.edit(entry.job);
+    job.queue.settle(entry.tasks - refused[entry.job]);
+    job.queue.reopen(entry.tasks & refused[entry.job]);
+    if (job.ballots.empty()) continue;
+    Teller teller(roster_, job, out);
+    teller.discard(entry.tasks - refused[entry.job]);  // they have failed or expired
+    teller.close(results_);
+  }
+  for (auto& [worker, settled] : acknowledgements) out.send(worker, wrap(std::move(settled)));
+}
+
+/// Such a worker attaches again, and is then told to let go of all that it holds.
+void Domain::drop_the_excluded(Outbox& out) {
+  while (!roster_.newly_excluded.empty()) {
+    const std::string name = roster_.newly_excluded.extract(roster_.newly_excluded.begin()).value();
+    dismiss(name, {ErrorCode::unavailable, "this worker is excluded from work"}, out);
+    for (auto& [id, job] : roster_.jobs) {
+      if (job.ballots.empty()) continue;
+      Teller teller(roster_, job, out);
+      teller.strike(roster_.reputations.at(name).standing);
+      teller.close(results_);
+    }
+  }
 }
 
 void Domain::refresh_jobs() {
@@ -229,6 +251,7 @@ void Domain::refresh_jobs() {
 }
 
 Instant Domain::advance(Outbox& out) {
+  drop_the_excluded(out);
   const bool reviews = roster_.now >= next_review_;
   if (reviews) next_recounted_ = places::recount(roster_, next_recounted_, out);
   refresh_jobs();
@@ -245,6 +268,8 @@ Instant Domain::advance(Outbox& out) {
 
 void Domain::review(Outbox& out) {
   blame::review(roster_);
+  checks::review(roster_, results_, out);
+  refresh_jobs();
   for (auto& [id, job] : roster_.jobs) forget_nearness_of_started_tasks(job);
   // Pauses end and patience runs out, and no message tells of that.
   auto next = roster_.workers.upper_bound(last_rewoken_);

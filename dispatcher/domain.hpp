@@ -26,6 +26,10 @@ class Domain {
   void on_heartbeat(LinkId from, const wire::WorkerHeartbeat& heartbeat);
   void on_report(LinkId from, wire::Report&& report, Outbox& out);
 
+  void on_standing(const wire::Standing& standing, Outbox& out);
+  /// The commit that was on its way is durable.
+  void on_committed(const wire::Committed& committed, Outbox& out);
+
   /// Gives out, takes back, preempts and copies. Returns when to call it again at the latest.
   Instant advance(Outbox& out);
 
@@ -38,9 +42,9 @@ class Domain {
 
  private:
   void set_heartbeat(Worker& worker, const wire::WorkerHeartbeat& heartbeat);
-  void take_checkpoints(Worker& worker, Holding& holding, const wire::JobResults& batch);
-  void take_results(Worker& worker, Holding& holding, wire::JobResults&& batch, Outbox& out);
+  bool adopt(Worker& worker, const wire::Attach::Holding& held);
   void take_returned(Worker& worker, Holding& holding, const RangeSet& tasks, Outbox& out);
+  void drop_the_excluded(Outbox& out);
   void refresh_jobs();
   void review(Outbox& out);
   void review_soon();

@@ -1,5 +1,6 @@
 #include "dispatcher/explain.hpp"
 
+#include "dispatcher/checks.hpp"
 #include "dispatcher/fit.hpp"
 #include "dispatcher/places.hpp"
 #include "fdtp/schema/explanation.hpp"
@@ -7,8 +8,12 @@
 namespace p2hp::dispatcher {
 namespace {
 
+/// Of one domain, so that its list of workers fits a frame.
+constexpr std::size_t most_tasks_listed = 50'000;
+
 void add_runs(Instant now, const Worker& worker, const Holding& holding,
               const wire::Explain& request, wire::Explanation& answer) {
+  if (worker.rests()) return;
   const std::uint64_t at_once =
       std::max<std::uint64_t>(worker.slots() / holding.width, holding.runs().size());
   answer.set_running(answer.running() + std::min(holding.unfinished(), at_once));
@@ -41,36 +46,64 @@ void add_set_aside(const Worker& worker, const std::string& reason, Duration lef
   entry.set_millis_left(left / 1ms);
 }
 
+void add_fitness(Roster& roster, Worker& worker, const wire::Explain& request,
+                 wire::Explanation& answer, Outbox& out) {
+  const JobId id{request.job()};
+  const Job* const job = roster.find(id);
+  const wire::Needs& needs = request.terms().needs();
+  const bool has_files = job != nullptr && roster.has_shared_files(worker, *job);
+  const Fit verdict = fit(request.terms(), worker.heartbeat, has_files, &answer);
+  if (verdict == Fit::undecided) places::look_for(roster.now, worker, needs, out);
+  if (worker.rests() && verdict != Fit::no)
+    return answer.set_resting_workers(answer.resting_workers() + 1);
+
+  answer.set_workers(answer.workers() + 1);
+  if (verdict == Fit::undecided) answer.set_undecided_workers(answer.undecided_workers() + 1);
+  if (verdict != Fit::yes) return;
+  answer.set_fit_workers(answer.fit_workers() + 1);
+  if (roster.pause_of(worker, id) == nullptr)
+    answer.set_places(answer.places() + worker.slots() / width(needs, worker.heartbeat));
+}
+
+/// Of tasks that are too brief to be watched, one stands for its job's.
+void list_tasks(Instant now, const Worker& worker, std::size_t most, wire::WorkerHeartbeat& shown) {
+  for (const auto& [id, holding] : worker.holdings) {
+    const auto add = [&, &job = holding.job](TaskIndex index, Duration age) {
+      if (std::size_t(shown.tasks_size()) == most) return;
+      wire::RunningTask& task = *shown.add_tasks();
+      task.set_job(number(job.id));
+      task.set_index(index);
+      task.set_millis(age / 1ms);
+      task.set_worker(worker.name);
+      task.set_owner(job.terms().owner());
+    };
+    for (const auto& [index, run] : holding.runs()) add(index, now - run.started);
+    if (holding.runs().empty() && holding.unfinished() > 0)
+      add(holding.unfinished_tasks().lowest(), {});
+  }
+}
+
 }  // namespace
 
 wire::Explanation explain(Roster& roster, const wire::Explain& request, Outbox& out) {
   const JobId id{request.job()};
   const Job* const job = roster.find(id);
-  const wire::Needs& needs = request.terms().needs();
   wire::Explanation answer;
   for (auto& [link, worker] : roster.workers) {
     if (const Holding* holding = worker.holding_of(id))
       add_runs(roster.now, worker, *holding, request, answer);
-    const Pause* const pause = roster.pause_of(worker, id);
-    if (pause != nullptr) {
+    if (worker.standing().excluded()) {
+      add_set_aside(worker, "it is excluded: its results differed from other PCs'", {}, answer);
+    } else if (const Pause* pause = roster.pause_of(worker, id)) {
       add_set_aside(worker, pause->reason(), pause->until() - roster.now, answer);
     } else if (job != nullptr && is_passed_over(roster.now, worker, *job)) {
       add_set_aside(worker, "tasks failed on it, and wait for another PC to try them", {}, answer);
     }
-    if (worker.slots() == 0) continue;
-
-    answer.set_workers(answer.workers() + 1);
-    const bool has_files = job != nullptr && roster.has_shared_files(worker, *job);
-    const Fit verdict = fit(request.terms(), worker.heartbeat, has_files, &answer);
-    if (verdict == Fit::undecided) {
-      answer.set_undecided_workers(answer.undecided_workers() + 1);
-      places::look_for(roster.now, worker, needs, out);
-    }
-    if (verdict != Fit::yes) continue;
-    answer.set_fit_workers(answer.fit_workers() + 1);
-    if (pause == nullptr)
-      answer.set_places(answer.places() + worker.slots() / width(needs, worker.heartbeat));
+    if (usual_slots(worker.heartbeat) > 0) add_fitness(roster, worker, request, answer, out);
   }
+  const wire::Checking& rule = request.terms().checking();
+  if (needs_agreement(rule))
+    checks::add_obstacles(checks::jury_for(roster, id, request.terms()), rule, answer);
   return answer;
 }
 
@@ -94,7 +127,8 @@ wire::WorkerList list_workers(const Roster& roster, const std::string& domain) {
     wire::WorkerHeartbeat& heartbeat = *status.mutable_heartbeat() = worker.heartbeat;
     // Fresher than the last heartbeat's figure.
     heartbeat.set_running(std::min(worker.demand, worker.slots()));
-    heartbeat.clear_tasks();  // they are only their owners' to see
+    heartbeat.clear_tasks();
+    list_tasks(roster.now, worker, 1 + most_tasks_listed / roster.workers.size(), heartbeat);
   }
   return list;
 }

@@ -12,6 +12,7 @@ wire::Explanation explain(Roster& roster, const wire::Explain& request, Outbox& 
 /// The worker that has run the task the longest, if any holds it.
 LinkId runner_of(const Roster& roster, JobId job, TaskIndex index);
 
+/// With every user's tasks; the monitor hides what the asker may not see.
 wire::WorkerList list_workers(const Roster& roster, const std::string& domain);
 
 }  // namespace p2hp::dispatcher

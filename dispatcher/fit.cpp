@@ -21,6 +21,22 @@ bool is_within(std::string_view path, std::string_view folder) {
 
 }  // namespace
 
+bool is_resting(const wire::WorkerHeartbeat& pc) {
+  using Rest = wire::WorkerHeartbeat;
+  return pc.slots() == 0 && pc.rest() != Rest::NONE && pc.rest() != Rest::NO_SANDBOX &&
+         pc.rest() != Rest::FAULT;
+}
+
+std::uint64_t usual_slots(const wire::WorkerHeartbeat& pc) {
+  return is_resting(pc) ? pc.usual_slots() : pc.slots();
+}
+
+std::uint64_t offered_memory(const wire::WorkerHeartbeat& pc) {
+  const wire::Hardware& hardware = pc.hardware();
+  return hardware.offered_memory_bytes() > 0 ? hardware.offered_memory_bytes()
+                                             : hardware.memory_bytes();
+}
+
 Fit fit(const wire::JobTerms& terms, const wire::WorkerHeartbeat& pc, bool has_files,
         wire::Explanation* obstacles) {
   Fit verdict = Fit::yes;
@@ -43,13 +59,16 @@ Fit fit(const wire::JobTerms& terms, const wire::WorkerHeartbeat& pc, bool has_f
   const wire::Needs& needs = terms.needs();
   const wire::Hardware& hardware = pc.hardware();
   const wire::Software& software = pc.software();
-  compare(Obstacle::CORES, std::max(1U, needs.cores()), pc.slots());
+  compare(Obstacle::CORES, std::max(1U, needs.cores()), usual_slots(pc));
   if (hardware.memory_bytes() > 0) {  // else it has not measured itself
     const std::uint64_t files = has_files ? 0 : terms.shared_bytes();
-    compare(Obstacle::MEMORY, needs.memory_bytes(), hardware.memory_bytes());
+    compare(Obstacle::MEMORY, needs.memory_bytes(), offered_memory(pc));
     compare(Obstacle::DISK, std::min(needs.disk_bytes(), UINT64_MAX - files) + files,
             hardware.free_disk_bytes());
   }
+  if (needs.network() && !software.network()) lacks(Obstacle::NETWORK, {});
+  if (!software.users().empty() && !lists(software.users(), terms.owner()))
+    lacks(Obstacle::USER, {});
   for (const std::string& tag : needs.tags()) {
     if (!lists(software.tags(), tag)) lacks(Obstacle::TAG, tag);
   }
@@ -68,10 +87,10 @@ Fit fit(const wire::JobTerms& terms, const wire::WorkerHeartbeat& pc, bool has_f
 std::uint64_t width(const wire::Needs& needs, std::uint64_t memory_bytes,
                     const wire::WorkerHeartbeat& pc) {
   const std::uint64_t cores = std::max(1U, needs.cores());
-  const std::uint64_t there = pc.hardware().memory_bytes();
+  const std::uint64_t there = offered_memory(pc);
   if (memory_bytes == 0 || there == 0) return cores;
-  if (memory_bytes > there) return std::max<std::uint64_t>(cores, pc.slots() + 1);
-  const double slots = std::ceil(double(memory_bytes) / double(there) * pc.slots());
+  if (memory_bytes > there) return std::max(cores, usual_slots(pc) + 1);
+  const double slots = std::ceil(double(memory_bytes) / double(there) * double(usual_slots(pc)));
   return std::max(cores, static_cast<std::uint64_t>(slots));
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "dispatcher/ballot_box.hpp"
 #include "dispatcher/job_queue.hpp"
+#include "dispatcher/jury.hpp"
 #include "dispatcher/locality.hpp"
 #include "dispatcher/shares.hpp"
 #include "dispatcher/timing.hpp"
@@ -20,6 +22,7 @@ struct Job {
   JobId id{};
   JobQueue queue;
   Timing timing;
+  BallotBox ballots;
   std::set<LinkId> holders;  // have a `Holding` of it
   std::map<TaskIndex, Twins> twins;
   /// The workers that are being emptied for its wide tasks, with when each should have room.
@@ -33,11 +36,13 @@ struct Job {
   Instant starved_since = never;  // all its waiting tasks lack their inputs
   Instant alarm = never;
   std::size_t counted_input_bytes = 0;
+  std::size_t counted_ballot_bytes = 0;
 
   // Where it can run, which places.hpp keeps.
   std::optional<std::uint64_t> places;  // unless every slot is one
   std::vector<LinkId> few_fit;          // the workers that fit, if most do not
   bool has_been_barred = false;
+  Jury jury;  // if it is checked
 
   // Where its inputs are.
   std::vector<Mark> shared_files;
@@ -47,6 +52,8 @@ struct Job {
   const wire::JobSpec& spec() const { return queue.description()->spec(); }
   const wire::JobTerms& terms() const { return queue.description()->terms(); }
   const wire::Needs& needs() const { return terms().needs(); }
+  const wire::Checking& checking() const { return terms().checking(); }
+  const std::string& secret() const { return queue.description()->ticket(); }
   /// Its own deadline, or that of its most urgent task that waits.
   std::int64_t due() const { return Precedence::of(id, terms(), queue.soonest_due()).due; }
 };

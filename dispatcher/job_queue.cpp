@@ -44,6 +44,7 @@ void JobQueue::make_ready(const RangeSet& tasks) {
       troubled_.add(entry->first);
     }
   }
+  if (!balloted_.empty()) contested_.add(untried_.take(tasks & balloted_));
   (tasks & dated_).for_each([&](TaskIndex index) {
     const wire::Deadline& deadline = inputs_.at(index).deadline();
     if (untried_.contains(index)) by_due_.emplace(deadline.due(), index);
@@ -52,7 +53,7 @@ void JobQueue::make_ready(const RangeSet& tasks) {
 }
 
 void JobQueue::dequeue(const RangeSet& tasks) {
-  for (RangeSet* state : {&held_back_, &without_input_, &untried_, &troubled_}) {
+  for (RangeSet* state : {&held_back_, &without_input_, &untried_, &troubled_, &contested_}) {
     if (!state->empty()) state->remove(tasks);
   }
   (tasks & dated_).for_each([&](TaskIndex index) {
@@ -123,7 +124,7 @@ void JobQueue::offer_overdue(const RangeSet& tasks) {
 }
 
 /// Tasks whose inputs have not been read may be the urgent ones that others are to make room for.
-RangeSet JobQueue::take_owed() {
+RangeSet JobQueue::take_owed(bool with_balloted) {
   RangeSet tasks = std::exchange(offered_, {});
   const auto wanted = [&] { return owed_ - std::min(owed_, tasks.size()); };
   if (wanted() > 0) tasks.add((untried_ - dated_).take_highest(wanted()));
@@ -131,10 +132,20 @@ RangeSet JobQueue::take_owed() {
     tasks.add(latest->second);
   }
   tasks.add(without_input_.take_highest(wanted()));
-  tasks.add(troubled_.take_highest(wanted()));
+  tasks.add((with_balloted ? RangeSet(troubled_) : troubled_ - balloted_).take_highest(wanted()));
+  if (with_balloted) tasks.add(contested_.take_highest(wanted()));
   owed_ = wanted();
   forget(tasks);
   return tasks;
+}
+
+void JobQueue::mark_balloted(const RangeSet& tasks, const RangeSet& balloted) {
+  RangeSet ready = tasks & untried_;
+  ready.add(tasks & contested_);
+  dequeue(ready);
+  balloted_.remove(tasks);
+  balloted_.add(tasks & balloted);
+  make_ready(ready);
 }
 
 RangeSet JobQueue::first_untried(std::uint64_t count) {
@@ -183,16 +194,21 @@ bool JobQueue::is_under_way(TaskIndex index) const {
   return out_.contains(index) && !finished_.contains(index);
 }
 
+bool JobQueue::is_open(TaskIndex index) const {
+  return (out_.contains(index) || granted_.contains(index)) && !finished_.contains(index);
+}
+
 RangeSet JobQueue::copyable(const RangeSet& tasks) const {
   return runnable((tasks & out_) - finished_);
 }
 
-wire::Task JobQueue::task(TaskIndex index) const {
+wire::Task JobQueue::task(TaskIndex index, const std::string& worker) const {
   wire::Task task = must_read_inputs(description_->spec()) ? inputs_.at(index) : wire::Task();
   task.set_index(index);
   if (const History* history = find_history(index)) {
     task.set_memory_bytes(history->memory_bytes);
-    if (history->checkpoint) *task.mutable_checkpoint() = *history->checkpoint;
+    const std::string& only_for = history->checkpoint_only_for;
+    if (history->checkpoint && (only_for.empty() || only_for == worker)) *task.mutable_checkpoint() = *history->checkpoint;
   }
   return task;
 }

@@ -21,6 +21,7 @@ struct History {
   unsigned preemptions = 0;
   Duration lost{};
   std::optional<wire::Checkpoint> checkpoint;
+  std::string checkpoint_only_for;  // its worker, if no other PC may go on from it
 };
 
 /// One job's tasks within a domain. A granted task waits here until it is `out`: with a worker, or
@@ -55,15 +56,19 @@ class JobQueue {
   std::uint64_t owed() const { return owed_; }
   /// Offers a slow worker's tasks, if the monitor would have them run in another domain.
   void offer_overdue(const RangeSet& tasks);
-  /// Gives up the tasks that it owes, the least urgent first.
-  RangeSet take_owed();
+  /// Gives up the tasks that it owes, the least urgent first. Those with ballots go only if
+  /// the domain cannot take them further.
+  RangeSet take_owed(bool with_balloted);
 
   // What happens in the domain.
 
-  std::uint64_t ready() const { return untried_.size() + troubled_.size(); }
-  /// The ready tasks that have not failed here, and those that have.
-  const RangeSet& untried() const { return untried_; }
+  std::uint64_t ready() const { return untried_.size() + troubled_.size() + contested_.size(); }
+  /// The ready tasks that have failed here, the others that have ballots, and the rest.
   const RangeSet& troubled() const { return troubled_; }
+  const RangeSet& contested() const { return contested_; }
+  const RangeSet& untried() const { return untried_; }
+  /// Of `tasks`, those in `balloted` have ballots from now on, and the others have none.
+  void mark_balloted(const RangeSet& tasks, const RangeSet& balloted);
   RangeSet first_untried(std::uint64_t count);
   RangeSet first_troubled(std::uint64_t count);
   /// Untried tasks with deadlines of their own, the soonest first, and then the others. Those that
@@ -81,10 +86,12 @@ class JobQueue {
   void put_back(const RangeSet& tasks);
   void finish(const RangeSet& tasks);
   bool is_under_way(TaskIndex index) const;
+  /// Whether it is the domain's, and has no final result.
+  bool is_open(TaskIndex index) const;
   /// Those that are under way, and that another worker could be given too.
   RangeSet copyable(const RangeSet& tasks) const;
   /// Of one that is ready or copyable.
-  wire::Task task(TaskIndex index) const;
+  wire::Task task(TaskIndex index, const std::string& worker) const;
 
   /// It lasts as long as the task is granted or out.
   History& history(TaskIndex index) { return histories_[index]; }
@@ -104,13 +111,15 @@ class JobQueue {
 
   std::optional<wire::JobDescription> description_;
   RangeSet granted_;
-  // A granted task is in one of these five.
+  // A granted task is in one of these six.
   RangeSet held_back_;
   RangeSet without_input_;
   RangeSet untried_;
   RangeSet troubled_;
+  RangeSet contested_;
   RangeSet out_;
   RangeSet finished_;  // of those that are out
+  RangeSet balloted_;
   Instant hold_until_ = never;
 
   std::unordered_map<TaskIndex, wire::Task> inputs_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dispatcher/blame.hpp"
+#include "dispatcher/checks.hpp"
 
 namespace p2hp::dispatcher::matching {
 namespace {
@@ -87,7 +88,7 @@ Choice choose_troubled(const Roster& roster, const Worker& worker, Job& job, std
     const History& history = job.queue.history(index);
     const std::uint64_t width = worker.width_of(job, &history);
     if (!choice.tasks.empty() && width != choice.width) return;
-    if (!blame::may_retry_on(roster, worker, job, history)) return;
+    if (!blame::may_retry_on(roster, worker, job, index, history)) return;
     choice.tasks.add(index);
     choice.width = width;
   });
@@ -253,7 +254,12 @@ Choice choose(Roster& roster, const Worker& worker, Job& job, std::uint64_t coun
     Choice choice = choose_troubled(roster, worker, job, count);
     if (!choice.tasks.empty()) return choice;
   }
-  if (job.queue.untried().empty() || blame::awaits_verdict(roster, worker, job)) return {};
+  if (blame::awaits_verdict(roster, worker, job)) return {};
+  if (!job.queue.contested().empty()) {
+    Choice choice{checks::choose(roster, worker, job, count), worker.width_of(job)};
+    if (!choice.tasks.empty()) return choice;
+  }
+  if (job.queue.untried().empty() || checks::is_backed_up(roster, job)) return {};
   const std::int64_t from = earliest_due_for(roster, worker, job);
   if (job.terms().has_deadline() && job.terms().deadline().due() < from) return {};
   Choice choice{{}, worker.width_of(job)};
@@ -314,8 +320,10 @@ Instant take_back(Roster& roster, Outbox& out) {
     auto seat = roster.idle.begin();
     for (auto left = std::min(roster.idle.size(), fast_pcs_looked_at); left > 0; --left, ++seat) {
       const Worker& idle = roster.workers.at(seat->second);
-      if (idle.width_of(job) <= idle.free_slots() && !idle.reserved_for && roster.admits(idle, job))
+      if (idle.width_of(job) <= idle.free_slots() && !idle.reserved_for && roster.admits(idle, job) &&
+          checks::may_take(idle, job, holding.tasks().lowest())) {
         return true;
+      }
     }
     return false;
   };

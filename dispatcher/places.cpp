@@ -1,11 +1,12 @@
 #include "dispatcher/places.hpp"
 
+#include "dispatcher/checks.hpp"
 #include "dispatcher/fit.hpp"
 
 namespace p2hp::dispatcher::places {
 namespace {
 
-constexpr std::size_t checks_per_recount = 50'000;
+constexpr std::size_t looks_per_recount = 50'000;
 constexpr std::size_t most_few = 1024;
 constexpr Duration time_to_look = 10s;
 
@@ -14,6 +15,7 @@ bool runs_anywhere(const Roster& roster, const Job& job) {
   return roster.slots == 0 ||
          (needs.cores() <= 1 && needs.memory_bytes() == 0 && needs.disk_bytes() == 0 &&
           needs.programs().empty() && needs.tags().empty() && needs.folders().empty() &&
+          !needs.network() && !roster.has_choosy_workers &&
           job.terms().shared_bytes() <= roster.least_free_disk && !job.has_been_barred);
 }
 
@@ -37,6 +39,10 @@ void count(Roster& roster, Job& job, Outbox& out) {
   job.few_fit.clear();
   std::optional<std::uint64_t> places;
   if (!runs_anywhere(roster, job)) places = survey(roster, job, out);
+  if (is_checked(job.checking())) {
+    job.jury = checks::jury_for(roster, job.id, job.terms());
+    if (checks::is_stuck(job)) places = 0;
+  }
   if (places == roster.slots) places.reset();
   if (places == job.places) return;
   job.places = places;
@@ -47,16 +53,18 @@ void count(Roster& roster, Job& job, Outbox& out) {
 
 JobId recount(Roster& roster, JobId next, Outbox& out) {
   roster.least_free_disk = UINT64_MAX;
+  roster.has_choosy_workers = false;
   for (const auto& [link, worker] : roster.workers) {
+    if (!worker.heartbeat.software().users().empty()) roster.has_choosy_workers = true;
     roster.least_free_disk =
         std::min(roster.least_free_disk, worker.heartbeat.hardware().free_disk_bytes());
   }
-  std::size_t checks = 0;
+  std::size_t looks = 0;
   for (auto entry = roster.jobs.lower_bound(next); entry != roster.jobs.end(); ++entry) {
     Job& job = entry->second;
-    if (checks >= checks_per_recount) return job.id;
+    if (looks >= looks_per_recount) return job.id;
     if (job.owner == nullptr) continue;
-    if (!runs_anywhere(roster, job)) checks += roster.workers.size();
+    if (!runs_anywhere(roster, job) || is_checked(job.checking())) looks += roster.workers.size();
     count(roster, job, out);
   }
   return {};

@@ -46,6 +46,12 @@ wire::Commit ResultLog::begin_commit(Epoch epoch) {
     batch->set_job(number(entry.job));
     batch->mutable_results()->MergeFrom(entry.results.results());
     batch->mutable_checkpoints()->MergeFrom(entry.results.checkpoints());
+    if (!entry.tasks.empty()) {
+      wire::Authors& authors = *batch->add_authors();
+      authors.set_results(entry.results.results_size());
+      authors.mutable_workers()->Add(entry.authors.begin(), entry.authors.end());
+    }
+    commit.mutable_liars()->Add(entry.liars.begin(), entry.liars.end());
     bytes += entry.bytes;
   }
   return commit;

@@ -13,8 +13,9 @@ namespace p2hp::dispatcher {
 class ResultLog {
  public:
   struct Entry {
-    LinkId worker = LinkId::none;
     JobId job{};
+    std::vector<std::string> authors{};  // of each of its results; they keep them until told
+    std::vector<std::string> liars{};
     RangeSet tasks{};
     wire::JobResults results{};
     std::size_t bytes = 0;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dispatcher/dated_warrants.hpp"
 #include "dispatcher/fit.hpp"
+#include "fdtp/identity/warrants.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -78,6 +80,8 @@ void Roster::refresh(Job& job) {
   set_member(owing, job.id, job.queue.owed() > 0);
   input_bytes += job.queue.input_bytes();
   input_bytes -= std::exchange(job.counted_input_bytes, job.queue.input_bytes());
+  ballot_bytes += job.ballots.bytes();
+  ballot_bytes -= std::exchange(job.counted_ballot_bytes, job.ballots.bytes());
 
   std::int64_t expiry = job.queue.next_expiry();
   if (may_run && job.terms().deadline().hard())
@@ -114,6 +118,7 @@ void Roster::end_job(JobId id, Outbox& out) {
   set_alarm(*job, never);
   cancel_reservations(*job);
   input_bytes -= job->counted_input_bytes;
+  ballot_bytes -= job->counted_ballot_bytes;
   if (job->places) ++places_version;
   for (std::set<JobId>* group : {&changed, &fresh, &unread, &owing}) group->erase(id);
   jobs.erase(id);
@@ -123,7 +128,7 @@ Worker& Roster::add_worker(const Link& link) {
   const std::string& name = link.peer.name;
   links_by_name_[name] = link.id;
   const Worker worker{
-      .link = link.id, .name = name, .reputation = reputations_[name], .last_progress = now};
+      .link = link.id, .name = name, .reputation = reputations[name], .last_progress = now};
   return workers.emplace(link.id, worker).first->second;
 }
 
@@ -151,6 +156,7 @@ void Roster::set_heartbeat(Worker& worker, const wire::WorkerHeartbeat& heartbea
   slots = slots - worker.slots() + heartbeat.slots();
   worker.heartbeat = heartbeat;
   least_free_disk = std::min(least_free_disk, heartbeat.hardware().free_disk_bytes());
+  has_choosy_workers = has_choosy_workers || !heartbeat.software().users().empty();
 }
 
 void Roster::unseat(const Worker& worker) {
@@ -176,7 +182,7 @@ void Roster::tally(Worker& worker) {
       worker.room() > 0 && 2 * worker.brief_parts() <= std::int64_t(worker.room()) * parts_per_slot;
   set_member(idle, worker.seat, worker.free_slots() > 0);
   set_member(shallow, worker.seat, worker.free_slots() == 0 && runs_low);
-  set_member(queueing, worker.link, worker.demand > worker.slots());
+  set_member(queueing, worker.link, worker.demand > worker.slots() && !worker.rests());
 }
 
 void Roster::count_use(Worker& worker, BriefTasks brief) {
@@ -186,7 +192,8 @@ void Roster::count_use(Worker& worker, BriefTasks brief) {
     factor = double(in_use) * parts_per_slot / double(worker.brief_parts());
   }
   for (auto& [id, holding] : worker.holdings) {
-    const auto parts = std::int64_t(double(holding.watched_slots()) * parts_per_slot +
+    const std::uint64_t watched = worker.rests() ? 0 : holding.watched_slots();
+    const auto parts = std::int64_t(double(watched) * parts_per_slot +
                                     std::ceil(factor * double(holding.brief_parts())));
     shares.add_parts(now, *holding.job.owner, parts - std::exchange(holding.counted_parts, parts));
   }
@@ -210,9 +217,14 @@ const Pause* Roster::pause_of(const Worker& worker, JobId job) const {
   return holding != nullptr && holding->bar.holds(now) ? &holding->bar : nullptr;
 }
 
-bool Roster::admits(const Worker& worker, const Job& job) const {
+bool Roster::suits(const Worker& worker, const Job& job) const {
   return pause_of(worker, job.id) == nullptr &&
          fit(job.terms(), worker.heartbeat, has_shared_files(worker, job)) == Fit::yes;
+}
+
+bool Roster::admits(const Worker& worker, const Job& job) const {
+  return worker.slots() > 0 && (worker.has_standing() || !is_checked(job.checking())) &&
+         suits(worker, job);
 }
 
 Holding& Roster::hold(Worker& worker, Job& job) {
@@ -222,36 +234,52 @@ Holding& Roster::hold(Worker& worker, Job& job) {
   return entry->second;
 }
 
+/// A task that the worker held before goes on as it was sent then.
+void Roster::prepare(Worker& worker, Holding& holding, wire::Task& task, bool is_new) {
+  const Job& job = holding.job;
+  const TaskIndex index = task.index();
+  const std::uint64_t width = task.memory_bytes() == 0
+                                  ? holding.width
+                                  : worker.width_of(job, job.queue.find_history(index));
+  if (width > 1) task.set_slots(width);
+  if (task.memory_bytes() > 0 && is_new) holding.raised_memory[index] = task.memory_bytes();
+  if (width != holding.width) holding.watch(index, {now, width});
+  locality.note(marks_of(task), worker.link);
+  if (!job.ballots.empty() && job.ballots.to_compare().contains(index)) {
+    const Ballot& ballot = *job.ballots.find(index);
+    task.clear_checkpoint();
+    ballot.add_candidates(task);
+    holding.comparisons[index] = ballot.comparison();
+  }
+}
+
 void Roster::assign(Worker& worker, Job& job, const RangeSet& tasks, bool urgent, Outbox& out) {
   if (worker.unfinished == 0) worker.last_progress = now;
   Holding& holding = hold(worker, job);
-  const RangeSet held = holding.tasks() & tasks;  // those go on as they were sent
-  holding.add(tasks);
+  const RangeSet held = holding.tasks() & tasks;
+  holding.add(tasks, now);
   job.queue.hand_out(tasks);
 
   wire::Assign batch;
   if (!std::exchange(holding.described, true)) {
     *batch.mutable_description() = *job.queue.description();
+    batch.mutable_description()->set_ticket(make_ticket(job.secret(), worker.name));
     locality.note(job.shared_files, worker.link);
   }
   const bool are_long = job.timing.depth() == 1;
   std::size_t bytes = 0;
-  std::uint64_t left = tasks.size();
+  RangeSet unsent = tasks;
   tasks.for_each([&](TaskIndex index) {
-    wire::Task& task = *batch.add_tasks() = job.queue.task(index);
-    const std::uint64_t width = task.memory_bytes() == 0
-                                    ? holding.width
-                                    : worker.width_of(job, job.queue.find_history(index));
-    if (width > 1) task.set_slots(width);
-    if (task.memory_bytes() > 0 && !held.contains(index))
-      holding.raised_memory[index] = task.memory_bytes();
-    if (are_long || width != holding.width) holding.watch(index, {now, width});
-    locality.note(marks_of(task), worker.link);
-    bytes += weight(task);
-    if (--left > 0 && bytes < limits::batch_bytes) return;
+    wire::Task& task = *batch.add_tasks() = job.queue.task(index, worker.name);
+    prepare(worker, holding, task, !held.contains(index));
+    if (are_long) holding.watch(index, {now, std::max(1U, task.slots())});
+    bytes += task.candidates().empty() ? weight(task) : task.ByteSizeLong();
+    if (std::uint64_t(batch.tasks_size()) < unsent.size() && bytes < limits::batch_bytes) return;
     batch.set_job(number(job.id));
     batch.set_clock(clock.reading_at(now));
     batch.set_urgent(urgent);
+    *batch.mutable_warrant() = make_dated_warrant(
+        job.secret(), worker.name, {unsent.take_lowest(batch.tasks_size()), batch.clock()});
     out.send(worker.link, wrap(std::exchange(batch, {})));
     bytes = 0;
   });
@@ -278,6 +306,12 @@ void Roster::send_preempt(const Worker& worker, JobId job, const RangeSet& tasks
   *request.mutable_tasks() = job_tasks(job, tasks);
   request.set_discard(discard);
   out.send(worker.link, wrap(std::move(request)));
+}
+
+void Roster::send_settled(const Worker& worker, JobId job, const RangeSet& tasks, Outbox& out) {
+  wire::Settled settled;
+  *settled.add_jobs() = job_tasks(job, tasks);
+  out.send(worker.link, wrap(std::move(settled)));
 }
 
 void Roster::send_recall(Worker& worker, std::uint64_t count, Outbox& out) {

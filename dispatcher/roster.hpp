@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <random>
 #include <set>
 #include <string>
 
@@ -14,7 +15,10 @@ namespace p2hp::dispatcher {
 /// what concerns it. It decides nothing: matching, preemption, copies and blame do.
 class Roster {
  public:
+  explicit Roster(std::uint64_t seed) : random(seed) {}
+
   Instant now{};
+  std::mt19937_64 random;
   PoolClock clock;
   Shares shares;
   Locality locality;
@@ -28,6 +32,7 @@ class Roster {
   std::set<JobId> owing;                       // the monitor wants tasks of them back
   std::set<std::pair<Instant, JobId>> alarms;  // when each must be refreshed at the latest
   std::size_t input_bytes = 0;
+  std::size_t ballot_bytes = 0;
   std::uint64_t places_version = 0;  // goes up with any job's `places`
 
   /// The job, which is added if it is new, for a change.
@@ -46,11 +51,15 @@ class Roster {
   std::map<LinkId, Worker> workers;
   std::uint64_t slots = 0;
   std::uint64_t least_free_disk = UINT64_MAX;
+  bool has_choosy_workers = false;  // some may take only certain users' jobs
   std::set<Worker::Seat> by_pace;
   std::set<Worker::Seat> idle;     // have a free slot
   std::set<Worker::Seat> shallow;  // are busy, but will run dry soon
   std::set<LinkId> queueing;       // hold more tasks than they can run
   std::set<LinkId> woken;          // may take work that they did not before
+  std::map<std::string, Reputation> reputations;
+  std::set<std::string> unread_standings;
+  std::set<std::string> newly_excluded;  // still have their tasks and votes
 
   Worker& add_worker(const Link& link);
   /// Its tasks are ready again.
@@ -72,6 +81,8 @@ class Roster {
   /// The pause that keeps the worker from the job, or null.
   const Pause* pause_of(const Worker& worker, JobId job) const;
   /// Whether the worker meets the job's needs and is not kept from it.
+  bool suits(const Worker& worker, const Job& job) const;
+  /// The same, and it can be given the job's tasks now.
   bool admits(const Worker& worker, const Job& job) const;
 
   Holding& hold(Worker& worker, Job& job);
@@ -82,18 +93,19 @@ class Roster {
   /// Has the worker end tasks; with `discard`, without a last checkpoint.
   static void send_preempt(const Worker& worker, JobId job, const RangeSet& tasks, bool discard,
                            Outbox& out);
+  static void send_settled(const Worker& worker, JobId job, const RangeSet& tasks, Outbox& out);
   static void send_recall(Worker& worker, std::uint64_t count, Outbox& out);
   void reserve(Worker& worker, Job& job, Instant until);
   void unreserve(Worker& worker);
 
  private:
+  void prepare(Worker& worker, Holding& holding, wire::Task& task, bool is_new);
   void line_up(Job& job, bool waits);
   void set_alarm(Job& job, Instant alarm);
   void cancel_reservations(Job& job);
   void unseat(const Worker& worker);
 
   std::map<std::string, LinkId> links_by_name_;
-  std::map<std::string, Reputation> reputations_;
 };
 
 }  // namespace p2hp::dispatcher

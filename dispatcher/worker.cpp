@@ -34,10 +34,27 @@ std::optional<Duration> Run::length_by_progress() const {
   return scaled(advanced - first_told, 1 / double(progress - *first_progress));
 }
 
-void Holding::add(const RangeSet& tasks) {
+void Holding::add(const RangeSet& tasks, Instant given) {
+  if (given_.size() > next_pruning_) {
+    std::erase_if(given_, [&](const auto& batch) { return (batch.second & tasks_).empty(); });
+    next_pruning_ = 2 * given_.size();
+  }
+  given_.emplace_back(given, tasks - tasks_);
+  last_given_ = std::max(last_given_, given);
   tasks_.add(tasks);
   vacated_.remove(tasks);
   preempted.remove(tasks);
+}
+
+std::uint64_t Holding::within_time_held(Instant now, TaskIndex index, std::uint64_t micros) const {
+  if (micros <= microseconds_in(now - last_given_)) return micros;
+  const auto batch = std::find_if(given_.rbegin(), given_.rend(),
+                                  [&](const auto& given) { return given.second.contains(index); });
+  return std::min(micros, microseconds_in(now - batch->first));
+}
+
+void Holding::excuse_until(Instant now) {
+  for (auto& [index, run] : runs_) run.advanced = now;
 }
 
 Run* Holding::watch(TaskIndex index, const Run& run) {
@@ -68,7 +85,12 @@ RangeSet Holding::remove(const RangeSet& tasks) {
   preempted.remove(held);
   unwatch(held);
   std::erase_if(raised_memory, [&](const auto& task) { return held.contains(task.first); });
+  if (!comparisons.empty()) held.for_each([&](TaskIndex index) { comparisons.erase(index); });
   return held;
+}
+
+bool Worker::rests() const {
+  return is_resting(heartbeat);
 }
 
 Holding* Worker::holding_of(JobId job) {

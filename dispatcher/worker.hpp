@@ -20,6 +20,7 @@ class Pause {
   void begin(Instant now, std::string reason);
   /// The next is as short as the first.
   void relent() { length_ = {}; }
+  void lift() { *this = {}; }
 
  private:
   Instant until_{};
@@ -36,6 +37,9 @@ struct Reputation {
   unsigned faults = 0;  // tasks that it failed and another PC completed
   JobId first_fault{};
   Pause set_aside;
+
+  wire::Standing standing;  // without a name until the Datapool has told it
+  bool is_accused = false;  // excluded by this domain, which the Datapool has yet to record
 };
 
 /// A task that is in its slot for long enough to be worth watching by itself.
@@ -65,12 +69,14 @@ class Holding {
   RangeSet preempted;  // and not yet returned
   Instant preempted_at{};
   std::map<TaskIndex, std::uint64_t> raised_memory;  // that tasks were sent with
+  std::map<TaskIndex, Comparison> comparisons;  // of the tasks that are the validator's
 
   bool has_succeeded = false;
   // Since its last success.
   RangeSet suspect;     // tasks that it failed, which no other PC has settled yet
   unsigned faults = 0;  // tasks that it failed and another PC completed
   Pause bar;
+  bool has_refused = false;
 
   const RangeSet& tasks() const { return tasks_; }
   const std::map<TaskIndex, Run>& runs() const { return runs_; }
@@ -83,7 +89,12 @@ class Holding {
     return std::int64_t(brief_demand() * parts_per_slot / job.timing.depth());
   }
 
-  void add(const RangeSet& tasks);
+  /// The worker got them at that time, unless it holds them already.
+  void add(const RangeSet& tasks, Instant given);
+  /// Cuts the time that the worker claims for a task down to the time for which it has had it.
+  std::uint64_t within_time_held(Instant now, TaskIndex index, std::uint64_t micros) const;
+  /// Time in which its tasks are frozen is no lack of progress.
+  void excuse_until(Instant now);
   /// Null unless the task is held and unfinished. One that is watched already stays as it is.
   Run* watch(TaskIndex index, const Run& run);
   /// The tasks need no slot any more, though the worker has yet to report them.
@@ -96,6 +107,9 @@ class Holding {
 
   RangeSet tasks_;
   RangeSet vacated_;
+  std::vector<std::pair<Instant, RangeSet>> given_;  // the latest last; some have left since
+  std::size_t next_pruning_ = 0;
+  Instant last_given_{};
   std::map<TaskIndex, Run> runs_;
   std::uint64_t watched_slots_ = 0;
 };
@@ -129,6 +143,9 @@ struct Worker {
   std::uint64_t room() const { return slots() - std::min(slots(), watched_slots); }
   std::int64_t brief_parts() const { return parts - std::int64_t(watched_slots) * parts_per_slot; }
   const Pace& pace() const { return reputation.pace; }
+  const wire::Standing& standing() const { return reputation.standing; }
+  bool has_standing() const { return !standing().worker().empty(); }
+  bool rests() const;
 
   Holding* holding_of(JobId job);
   const Holding* holding_of(JobId job) const;

@@ -18,7 +18,10 @@ Backlog::LineName Backlog::line_of(const wire::JobShares& job) {
   needs.set_memory_bytes(std::bit_floor(needs.memory_bytes()));
   needs.set_disk_bytes(std::bit_floor(needs.disk_bytes()));
   needs.set_time_millis(std::bit_floor(needs.time_millis()));
-  return {job.terms().owner(), needs.SerializeAsString()};
+  wire::JobTerms terms;
+  *terms.mutable_needs() = std::move(needs);
+  if (job.terms().checking().agree() > 1) *terms.mutable_checking() = job.terms().checking();
+  return {job.terms().owner(), terms.SerializeAsString()};
 }
 
 Precedence Backlog::precedence_of(const wire::JobShares& job) {

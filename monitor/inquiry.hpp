@@ -13,7 +13,7 @@ class Inquiry {
  public:
   /// `answer` has the user's call, and a body of the right kind with what the monitor itself knows.
   /// Of two runs of a task, a `Peek` gets the `attempt` that it has been following.
-  Inquiry(Instant now, LinkId asker, wire::Message answer, std::set<LinkId> sources,
+  Inquiry(Instant now, Link asker, wire::Message answer, std::set<LinkId> sources,
           std::uint64_t attempt = 0);
 
   void add(LinkId source, wire::Message&& part);
@@ -25,11 +25,14 @@ class Inquiry {
   Instant deadline() const { return deadline_; }
 
  private:
+  void add_worker(wire::WorkerStatus&& worker);
+
   Instant deadline_;
-  LinkId asker_;
+  Link asker_;
   wire::Message answer_;
   std::set<LinkId> awaited_;
   std::uint64_t attempt_;
+  bool can_be_checked_ = false;  // in some domain
   std::map<std::string, wire::WorkerStatus> workers_;
 };
 

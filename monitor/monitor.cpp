@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fdtp/identity/signatures.hpp"
 #include "fdtp/schema/job_spec.hpp"
 
 namespace p2hp::monitor {
@@ -14,8 +15,8 @@ constexpr unsigned most_open_requests = 1000;
 
 }  // namespace
 
-Monitor::Monitor(Addresses own, std::uint64_t seed)
-    : own_(std::move(own)), datapool_(Uplink::to_datapool(seed)) {}
+Monitor::Monitor(Addresses own, std::optional<Notary> notary, std::uint64_t seed)
+    : own_(std::move(own)), notary_(std::move(notary)), datapool_(Uplink::to_datapool(seed)) {}
 
 void Monitor::on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) {
   if (datapool_.answered(from.id, message))
@@ -88,7 +89,7 @@ void Monitor::on_request(Instant now, const Link& from, wire::Message&& request,
   if (user && (request.has_explain() || request.has_peek()))
     return ask_about_job(now, from, std::move(request), out);
   if (user && request.has_list_workers())
-    return inquire(now, from.id, std::move(request), wrap(wire::WorkerList()), out);
+    return inquire(now, from, std::move(request), wrap(wire::WorkerList()), out);
   if (user && request.has_get_capacity())
     return out.send(from.id, wrap(capacity(), request.call()));
   if (from.peer.role != wire::WORKER || !request.has_place()) throw not_allowed(from.peer, request);
@@ -207,7 +208,10 @@ void Monitor::pass_on_grants(wire::GrantsMade&& made, Outbox& out) {
 }
 
 void Monitor::submit(const Link& from, wire::Message&& request, Outbox& out) {
-  check_job_spec(request.submit_job().spec());
+  wire::JobSpec& spec = *request.mutable_submit_job()->mutable_spec();
+  check_job_spec(spec);
+  if (notary_ && spec.has_signature()) verify_job(spec, from.peer.name, notary_->authority);
+  if (notary_ && !spec.has_signature()) sign_job(spec, from.peer.name, notary_->own);
   ++callers_[from.id];
   submissions_[++last_call_] = {from.id, request.call()};
   request.set_call(last_call_);
@@ -227,10 +231,10 @@ void Monitor::ask_about_job(Instant now, const Link& from, wire::Message&& reque
     *request.mutable_explain()->mutable_terms() = job->terms();
     *answer.mutable_explanation() = jobs_.explain(*job);
   }
-  inquire(now, from.id, std::move(request), std::move(answer), out);
+  inquire(now, from, std::move(request), std::move(answer), out);
 }
 
-void Monitor::inquire(Instant now, LinkId asker, wire::Message&& question, wire::Message answer,
+void Monitor::inquire(Instant now, const Link& asker, wire::Message&& question, wire::Message answer,
                       Outbox& out) {
   if (inquiries_.size() == most_open_requests) {
     throw Error(ErrorCode::unavailable, "the monitor has too many questions open; try again");

@@ -1,22 +1,30 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "fdtp/identity/certificates.hpp"
 #include "fdtp/messages/uplink.hpp"
 #include "monitor/grant_plan.hpp"
 #include "monitor/inquiry.hpp"
 
 namespace p2hp::monitor {
 
+/// What a monitor needs to verify the jobs that are signed, and to sign the others.
+struct Notary {
+  Identity own;
+  std::string authority;  // its certificate
+};
+
 /// Looks after the whole pool while it holds the lease: takes jobs in, traces the dispatchers,
 /// grants them tasks and places workers. All it knows is a copy; the Datapool has the facts.
 class Monitor : public Core {
  public:
-  /// `own` is where it listens.
-  Monitor(Addresses own, std::uint64_t seed);
+  /// `own` is where it listens. Without a notary, jobs are passed on as they come.
+  Monitor(Addresses own, std::optional<Notary> notary, std::uint64_t seed);
 
   void on_message(Instant now, const Link& from, wire::Message&& message, Outbox& out) override;
   void on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) override;
@@ -55,7 +63,7 @@ class Monitor : public Core {
   void pass_on_grants(wire::GrantsMade&& made, Outbox& out);
   void submit(const Link& from, wire::Message&& request, Outbox& out);
   void ask_about_job(Instant now, const Link& from, wire::Message&& request, Outbox& out);
-  void inquire(Instant now, LinkId asker, wire::Message&& question, wire::Message answer,
+  void inquire(Instant now, const Link& asker, wire::Message&& question, wire::Message answer,
                Outbox& out);
   void add_to_inquiry(LinkId source, wire::Message&& part);
   Rooms rooms() const;
@@ -72,6 +80,7 @@ class Monitor : public Core {
   }
 
   Addresses own_;
+  std::optional<Notary> notary_;
   Uplink datapool_;
   std::uint64_t last_call_ = 0;
   bool in_group_ = false;

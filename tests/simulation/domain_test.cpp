@@ -79,7 +79,7 @@ class Bench : private Outbox {
     if (message.has_assign()) assigned.emplace_back(link, std::move(*message.mutable_assign()));
   }
 
-  Roster roster_;
+  Roster roster_{1};
   ResultLog results_;
   Domain domain_{roster_, results_};
 };

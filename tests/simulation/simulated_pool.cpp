@@ -29,7 +29,7 @@ SimulatedPool::SimulatedPool(const Layout& layout, std::uint64_t seed) : timelin
     const std::string name = "m" + std::to_string(i);
     network_.add(host_of(name, i), {wire::MONITOR, name}, [=, this](Process& process) {
       const Addresses own = addresses_in(endpoint(name, process.machine()));
-      return std::make_shared<monitor::Monitor>(own, timeline_.number());
+      return std::make_shared<monitor::Monitor>(own, std::nullopt, timeline_.number());
     });
   }
   for (unsigned i = 1; i <= layout.dispatchers; ++i) {

@@ -38,9 +38,9 @@ constexpr Duration twin_interval = 1s;
 /// A role that needs no more of a shell than the network.
 template <typename RoleCore>
 struct Hosted {
-  template <typename Own>
-  Hosted(Network& network, wire::Role role, Own own)
-      : core(std::move(own), random_seed()), shell(network, role, true, core) {}
+  template <typename... Own>
+  Hosted(Network& network, wire::Role role, Own... own)
+      : core(std::move(own)..., random_seed()), shell(network, role, true, core) {}
 
   RoleCore core;
   Shell shell;
@@ -57,7 +57,10 @@ class Roles {
     // Beside the Datapool they name no address, and so follow it wherever it moves.
     const Addresses own =
         datapool_ || !listens(settings_) ? Addresses() : public_addresses(settings_);
-    if (runs(settings_, wire::MONITOR)) monitor_.emplace(network, wire::MONITOR, own);
+    if (runs(settings_, wire::MONITOR)) {
+      monitor_.emplace(network, wire::MONITOR, own,
+                       monitor::Notary{home.identity(wire::MONITOR), home.authority().certificate});
+    }
     if (runs(settings_, wire::DISPATCHER)) {
       dispatcher_.emplace(network, wire::DISPATCHER, endpoint(wire::DISPATCHER, own));
     }

@@ -5,6 +5,7 @@
 #include "datapool/server/ledger/chains.hpp"
 #include "datapool/server/ledger/checkpoints.hpp"
 #include "datapool/server/ledger/deadlines.hpp"
+#include "fdtp/identity/warrants.hpp"
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/schema/listing.hpp"
@@ -185,9 +186,8 @@ references::Account account_for(Books& books, const Peer& sender, const wire::Sy
     return {JobBook::open(books, job, sender).status().owner()};
   }
   const std::optional<JobBook> book = JobBook::find_live(books, job);
-  // Digests are compared, so that the time taken says nothing about the ticket.
   if (sender.role != wire::WORKER || !book ||
-      Digest::of(book->record().ticket()) != Digest::of(syn.ticket())) {
+      !is_ticket_for(syn.ticket(), book->record().ticket(), sender.name)) {
     throw Error(ErrorCode::denied, fmt::format("job {} has ended, or was not given to this {}",
                                                syn.job(), role_name(sender.role)));
   }

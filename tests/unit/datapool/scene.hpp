@@ -2,6 +2,7 @@
 
 #include <google/protobuf/text_format.h>
 
+#include "fdtp/identity/warrants.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "tests/unit/datapool/real_ledger.hpp"
 
@@ -122,7 +123,8 @@ struct Scene : RealLedger {
     request.set_job(job);
     wire::Syn syn;
     syn.set_job(job);
-    syn.set_ticket(call<wire::JobDescription>(dispatcher, request).ticket());
+    syn.set_ticket(
+        make_ticket(call<wire::JobDescription>(dispatcher, request).ticket(), worker.name));
     return syn;
   }
 

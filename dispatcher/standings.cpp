@@ -1,0 +1,62 @@
+#include "dispatcher/standings.hpp"
+
+namespace p2hp::dispatcher::standings {
+namespace {
+
+/// Says whether that is news.
+bool set_excluded(Roster& roster, const std::string& worker, bool excluded) {
+  Reputation& reputation = roster.reputations[worker];
+  excluded = excluded || reputation.is_accused;
+  if (excluded == reputation.standing.excluded()) return false;
+  reputation.standing.set_excluded(excluded);
+  if (excluded) roster.newly_excluded.insert(worker);
+  return true;
+}
+
+}  // namespace
+
+void learn(Roster& roster, const wire::Standing& standing, Outbox& out) {
+  set_excluded(roster, standing.worker(), standing.excluded());
+  wire::Standing& known = roster.reputations[standing.worker()].standing;
+  const bool excluded = known.excluded();
+  known = standing;
+  known.set_excluded(excluded);
+  if (Worker* worker = roster.find(standing.worker())) {
+    out.send(worker->link, wrap(known));
+    roster.wake(*worker);
+  }
+}
+
+void follow(Roster& roster, const wire::Directory& directory) {
+  const std::set<std::string> excluded(directory.excluded().begin(), directory.excluded().end());
+  for (const std::string& name : excluded) roster.reputations.try_emplace(name);
+  for (const auto& [name, reputation] : roster.reputations) {
+    if (set_excluded(roster, name, excluded.contains(name))) roster.unread_standings.insert(name);
+  }
+}
+
+void note_agreement(Roster& roster, const std::string& worker) {
+  wire::Standing& standing = roster.reputations[worker].standing;
+  standing.set_agreed(standing.agreed() + 1);
+}
+
+bool accuse(Roster& roster, const std::string& worker) {
+  if (!set_excluded(roster, worker, true)) return false;
+  roster.reputations[worker].is_accused = true;
+  return true;
+}
+
+void on_accusation_recorded(Roster& roster, const std::string& worker) {
+  roster.reputations[worker].is_accused = false;
+  roster.unread_standings.insert(worker);
+}
+
+void forget_all(Roster& roster) {
+  for (auto& [name, reputation] : roster.reputations) {
+    reputation.standing.Clear();
+    reputation.is_accused = false;
+  }
+  roster.newly_excluded.clear();
+}
+
+}  // namespace p2hp::dispatcher::standings

@@ -8,7 +8,7 @@ p2hp_library(p2hp_cli
           output/console.cpp output/harmless.cpp output/table.cpp
   USES p2hp_datapool p2hp_datapool_client p2hp_dispatcher p2hp_monitor p2hp_worker)
 target_compile_definitions(p2hp_cli PRIVATE "P2HP_VERSION=\"${PROJECT_VERSION}\"")
-foreach(commands IN ITEMS follow prefs programs replay submit)
+foreach(commands IN ITEMS follow prefs programs replay submit volunteer)
   add_subdirectory(${commands})
 endforeach()
 

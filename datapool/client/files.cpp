@@ -1,5 +1,6 @@
 #include "datapool/client/files.hpp"
 
+#include "fdtp/transfer/throttle.hpp"
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::datapool {
@@ -24,7 +25,7 @@ transfer::DataChannel& FileClient::channel() {
   if (!channel_ || !channel_->is_usable() || Clock::now() - last_used_ > transfer::idle_limit / 2) {
     channel_.reset();
     channel_.emplace(tls_.dial(as_, {wire::DATAPOOL, Service::Channel::data}, pool_, stop_),
-                     transfer::Side::client, stop_);
+                     transfer::Side::client, stop_, throttle_);
   }
   return *channel_;
 }
@@ -41,6 +42,7 @@ void FileClient::put(const transfer::Access& access, std::span<const transfer::O
 void FileClient::get(const transfer::Access& access, std::span<const transfer::Incoming>& files) {
   while (!files.empty()) {
     const auto some = next_transfer(files);
+    if (throttle_ != nullptr) throttle_->check_download();
     channel().get(access, {some.begin(), some.end()});
     last_used_ = Clock::now();
     files = files.subspan(some.size());
@@ -48,6 +50,7 @@ void FileClient::get(const transfer::Access& access, std::span<const transfer::I
 }
 
 Blob FileClient::look_up(const transfer::Access& access, const std::string& name) {
+  if (throttle_ != nullptr) throttle_->check_download();
   const Blob named = channel().look_up(access, name);
   last_used_ = Clock::now();
   return named;

@@ -13,8 +13,9 @@ namespace p2hp::datapool {
 /// thread at a time; calls block, and try once.
 class FileClient {
  public:
-  FileClient(const TlsContext& tls, wire::Role as, Addresses pool, std::stop_token stop = {})
-      : tls_(tls), as_(as), pool_(std::move(pool)), stop_(std::move(stop)) {}
+  FileClient(const TlsContext& tls, wire::Role as, Addresses pool, std::stop_token stop = {},
+             transfer::Throttle* throttle = nullptr)
+      : tls_(tls), as_(as), pool_(std::move(pool)), stop_(std::move(stop)), throttle_(throttle) {}
 
   /// Each takes what it has finished off the front of `files`, so that a repeat goes on from there.
   void put(const transfer::Access& access, std::span<const transfer::Outgoing>& files);
@@ -39,6 +40,7 @@ class FileClient {
   wire::Role as_;
   Addresses pool_;
   std::stop_token stop_;
+  transfer::Throttle* throttle_;
   std::optional<transfer::DataChannel> channel_;
   Instant last_used_{};
 };

@@ -48,8 +48,8 @@ class FileService {
 /// ends are IDLE, and the channel serves the next transfer if it `is_usable`.
 class DataChannel {
  public:
-  DataChannel(TlsStream stream, Side side, std::stop_token stop = {})
-      : pipe_(std::move(stream), side, std::move(stop)) {}
+  DataChannel(TlsStream stream, Side side, std::stop_token stop = {}, Throttle* throttle = nullptr)
+      : pipe_(std::move(stream), side, std::move(stop), throttle) {}
 
   State state() const { return pipe_.machine().state(); }
   bool is_usable() const { return pipe_.is_usable(); }

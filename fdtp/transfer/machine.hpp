@@ -41,6 +41,7 @@ class Machine {
 
   /// Says who sends the files of the transfer that a SYN has just opened.
   void set_sender(Side sender) { sender_ = sender; }
+  bool is_receiver() const { return sender_ != side_; }
 
   /// Makes the transition. Throws, and changes nothing, if the frame has no place here.
   void step(Way way, Frame frame);

@@ -6,10 +6,14 @@
 
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/tls/sockets.hpp"
+#include "fdtp/transfer/throttle.hpp"
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::transfer {
 namespace {
+
+/// Of a throttled channel. The kernel would otherwise take in megabytes at the link's full speed.
+constexpr int small_window = 128 * limits::kibibyte;
 
 /// Drops what comes until the peer closes, for a while. Closing over unread bytes would reset the
 /// connection, and the peer might never read why it ended.
@@ -31,9 +35,10 @@ void Pipe::Received::parse_into(google::protobuf::MessageLite& message) const {
   }
 }
 
-Pipe::Pipe(TlsStream stream, Side side, std::stop_token stop)
+Pipe::Pipe(TlsStream stream, Side side, std::stop_token stop, Throttle* throttle)
     : stream_(std::move(stream)),
       stop_(std::move(stop)),
+      throttle_(throttle),
       machine_(side),
       incoming_(limits::worker_frame) {}
 
@@ -63,15 +68,32 @@ void Pipe::send(Frame frame, std::string_view body) {
 }
 
 void Pipe::flush() {
-  on_stream([this] { stream_.write_all(outgoing_, stall_limit, stop_); });
+  std::string_view rest = outgoing_;
+  do {
+    const std::size_t size = throttle_ != nullptr ? throttle_->slice_of(rest.size()) : rest.size();
+    if (throttle_ != nullptr) throttle_->pass(size, stop_);
+    on_stream([&] { stream_.write_all(rest.substr(0, size), stall_limit, stop_); });
+    rest.remove_prefix(size);
+  } while (!rest.empty());
   outgoing_.clear();
+}
+
+std::size_t Pipe::read(std::span<char> buffer) {
+  if (throttle_ == nullptr) return stream_.try_read(buffer);
+  if (machine_.is_receiver()) throttle_->check_download();
+  if (throttle_->limits() && !std::exchange(has_small_window_, true)) {
+    ::setsockopt(stream_.socket(), SOL_SOCKET, SO_RCVBUF, &small_window, sizeof small_window);
+  }
+  const std::size_t size = stream_.try_read(buffer.first(throttle_->slice_of(buffer.size())));
+  throttle_->pass(size, stop_);
+  return size;
 }
 
 std::optional<Pipe::Received> Pipe::try_receive() {
   std::array<char, 16 * limits::kibibyte> buffer;
   std::optional<std::string_view> body;
   while (!(body = incoming_.next())) {
-    const std::size_t size = on_stream([&] { return stream_.try_read(buffer); });
+    const std::size_t size = on_stream([&] { return read(buffer); });
     if (size == 0) return std::nullopt;
     incoming_.feed({buffer.data(), size});
   }

@@ -22,6 +22,8 @@ inline constexpr Duration stall_limit = 15s;
 /// How long a server keeps a channel that is IDLE.
 inline constexpr Duration idle_limit = 3s;
 
+class Throttle;
+
 /// The frames of one data channel, each passed through the machine. Calls block.
 class Pipe {
  public:
@@ -33,7 +35,7 @@ class Pipe {
     void parse_into(google::protobuf::MessageLite& message) const;
   };
 
-  Pipe(TlsStream stream, Side side, std::stop_token stop);
+  Pipe(TlsStream stream, Side side, std::stop_token stop, Throttle* throttle);
 
   Machine& machine() { return machine_; }
   const Machine& machine() const { return machine_; }
@@ -53,6 +55,7 @@ class Pipe {
 
  private:
   std::optional<Received> try_receive();
+  std::size_t read(std::span<char> buffer);
   void append(Frame frame, std::string_view body);
   [[noreturn]] void take_abort(const Received& abort);
 
@@ -62,10 +65,12 @@ class Pipe {
 
   TlsStream stream_;
   std::stop_token stop_;
+  Throttle* throttle_;
   Machine machine_;
   FrameReader incoming_;
   std::string outgoing_;
   bool usable_ = true;
+  bool has_small_window_ = false;
 };
 
 }  // namespace p2hp::transfer

@@ -147,6 +147,7 @@ void HeldJob::take_verdict(wire::Result&& verdict) {
   if (unwanted_.contains(verdict.index())) return give_back_tasks(only(verdict.index()));
   // A failure to run the validator must not read as "they match".
   if (!verdict.failure().empty() && verdict.exit_status() == 0) verdict.set_exit_status(-1);
+  verdict.mutable_task();  // which marks it as a verdict
   verdicts_.push_back(std::move(verdict));
 }
 
@@ -332,7 +333,7 @@ Spool::Job HeldJob::save() const {
 
 Instant HeldJob::idle_since() const {
   const bool idle = unreported_.empty() && reported_.empty() && returned_.empty() &&
-                    checkpoints_.empty() && queue_.has_job_files() && !queue_.is_fetching();
+                    checkpoints_.empty() && !queue_.is_fetching();
   return idle ? last_busy_ : never;
 }
 

@@ -108,7 +108,7 @@ class HeldJob {
   RangeSet returned_;
   std::string refusal_;
   HeldWarrants warrants_;
-  Instant last_busy_{};
+  Instant last_busy_ = never;
   RangeSet newly_uploading_;
   Transfer upload_;
   std::size_t uploading_ = 0;  // so many at the front of `uploads_`

@@ -46,7 +46,6 @@ class TaskQueue {
   /// For a fetch that has brought nothing and is not to be repeated. Its tasks must have left.
   void on_refused(Instant now);
   bool is_fetching() const { return fetch_.under_way; }
-  bool has_job_files() const { return job_files_here_; }
 
   /// The next task that can run.
   const Queued* next() const { return ready_.empty() ? nullptr : &ready_.front(); }

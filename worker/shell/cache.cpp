@@ -1,19 +1,12 @@
 #include "worker/shell/cache.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "fdtp/values/limits.hpp"
-
 namespace p2hp::worker {
 namespace {
 
-constexpr std::uint64_t most_unused_bytes = 8 * limits::gibibyte;
-constexpr std::uint64_t trim_interval_bytes = 64 * limits::mebibyte;
-constexpr std::uint64_t least_file_cost = 4 * limits::kibibyte;
 constexpr std::size_t most_checked = 200'000;
 
 }  // namespace
@@ -24,6 +17,9 @@ void link_or_copy(const fs::path& file, const fs::path& link) {
   if (errno != EMLINK) throw os_error("cannot link " + link.string());
   fs::copy_file(file, link);  // a folder of very many equal files
 }
+
+Cache::Cache(const fs::path& folder, const fs::path& jobs)
+    : blobs_(folder), budget_(folder, jobs) {}
 
 /// The cache is not synced, so a file from an earlier run is read once before it is believed.
 bool Cache::is_sound(const Blob& blob) {
@@ -36,54 +32,42 @@ void Cache::provide(std::span<const Wanted> files, datapool::FileClient& datapoo
                     const transfer::Access& access) {
   std::set<Blob> blobs;
   for (const Wanted& file : files) blobs.insert(file.blob);
+  DiskBudget::Claim claim(budget_, blobs);
+  std::set<Blob> absent;
   std::vector<transfer::Incoming> missing;
   std::uint64_t bytes = 0;
   for (const Blob& blob : blobs) {
     if (is_sound(blob)) continue;
+    absent.insert(blob);
     missing.push_back(blobs_.incoming(blob));
-    bytes += std::max(blob.size, least_file_cost);
+    bytes += std::min(DiskBudget::cost_of(blob.size), UINT64_MAX / 2 - bytes);
   }
-  datapool.get(access, missing);
-
-  for (const Wanted& file : files) link_or_copy(blobs_.path_of(file.blob.digest), file.link);
-  vouch_for(blobs, bytes);
+  const auto link_those = [&](bool were_absent) {
+    for (const Wanted& file : files) {
+      if (absent.contains(file.blob) != were_absent) continue;
+      link_or_copy(blobs_.path_of(file.blob.digest), file.link);
+    }
+  };
+  link_those(false);  // the budget counts them by their links
+  try {
+    claim.reserve(bytes);
+    datapool.get(access, missing);
+    link_those(true);
+  } catch (...) {
+    for (const Wanted& file : files) ::unlink(file.link.c_str());
+    throw;
+  }
+  vouch_for(blobs);
 }
 
 void Cache::adopt(const Blob& blob, const fs::path& file) {
-  if (::link(file.c_str(), blobs_.path_of(blob.digest).c_str()) != 0) return;
-  vouch_for({blob}, std::max(blob.size, least_file_cost));
+  if (::link(file.c_str(), blobs_.path_of(blob.digest).c_str()) == 0) vouch_for({blob});
 }
 
-void Cache::vouch_for(const std::set<Blob>& blobs, std::uint64_t new_bytes) {
+void Cache::vouch_for(const std::set<Blob>& blobs) {
   const std::scoped_lock lock(mutex_);
   if (checked_.size() > most_checked) checked_.clear();
   for (const Blob& blob : blobs) checked_.insert(blob.digest);
-  untrimmed_bytes_ += new_bytes;
-}
-
-void Cache::trim() {
-  if (untrimmed_bytes_ < trim_interval_bytes) return;
-  untrimmed_bytes_ = 0;
-  blobs_.remove_partials(std::chrono::hours(24));
-  struct Unused {
-    std::time_t last_used;  // dropping its last link set the change time
-    std::uint64_t bytes;
-    fs::path path;
-  };
-  std::vector<Unused> unused;
-  std::uint64_t total = 0;
-  for (const fs::directory_entry& entry : fs::directory_iterator(blobs_.folder())) {
-    struct stat file{};
-    if (::stat(entry.path().c_str(), &file) != 0 || file.st_nlink > 1) continue;
-    unused.push_back(
-        {file.st_ctime, std::max<std::uint64_t>(file.st_size, least_file_cost), entry});
-    total += unused.back().bytes;
-  }
-  // On a disk that is nearly full the cache gives way to the owner's files.
-  const std::uint64_t bound =
-      std::min(most_unused_bytes, (fs::space(blobs_.folder()).available + total) / 4);
-  std::ranges::sort(unused, {}, &Unused::last_used);
-  for (auto file = unused.begin(); total > bound; total -= file++->bytes) fs::remove(file->path);
 }
 
 }  // namespace p2hp::worker

@@ -1,19 +1,22 @@
 #pragma once
 
-#include <atomic>
 #include <mutex>
 #include <set>
 #include <span>
 
 #include "datapool/blobs/blob_store.hpp"
 #include "datapool/client/files.hpp"
+#include "worker/shell/disk_budget.hpp"
 
 namespace p2hp::worker {
 
 /// The programs and inputs that this PC has fetched, by digest. Any thread may call it.
 class Cache {
  public:
-  explicit Cache(const fs::path& folder) : blobs_(folder) {}
+  /// The folders in `jobs` share its budget.
+  Cache(const fs::path& folder, const fs::path& jobs);
+
+  DiskBudget& budget() { return budget_; }
 
   struct Wanted {
     Blob blob;
@@ -21,25 +24,22 @@ class Cache {
   };
 
   /// Blocks. Fetches the blobs that are missing or damaged, and gives each a hard link, which
-  /// keeps it out of eviction. The links' folders must exist.
+  /// keeps it out of eviction. The links' folders must exist. Throws, and fetches nothing, if they
+  /// do not fit the budget.
   void provide(std::span<const Wanted> files, datapool::FileClient& datapool,
                const transfer::Access& access);
 
   /// Takes in a file whose digest this worker has just computed, unless it has the blob.
   void adopt(const Blob& blob, const fs::path& file);
 
-  /// Blocks. Removes the blobs without a link that were used longest ago, down to the cache's
-  /// bound.
-  void trim();
-
  private:
   bool is_sound(const Blob& blob);
-  void vouch_for(const std::set<Blob>& blobs, std::uint64_t new_bytes);
+  void vouch_for(const std::set<Blob>& blobs);
 
   datapool::BlobStore blobs_;
+  DiskBudget budget_;
   std::mutex mutex_;
-  std::set<Digest> checked_;                                     // since this worker started
-  std::atomic<std::uint64_t> untrimmed_bytes_ = UINT64_MAX / 2;  // added since the last trim
+  std::set<Digest> checked_;  // since this worker started
 };
 
 /// A hard link, in place of what had the name.

@@ -1,5 +1,6 @@
 #include "worker/shell/command_run.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "fdtp/schema/conversions.hpp"
@@ -36,8 +37,8 @@ void check_growth(const wire::JobSpec& spec, const wire::Task& task) {
   std::size_t longest = task.input().size();
   for (const std::string& value : task.parameters()) longest = std::max(longest, value.size());
   std::size_t braces = 0;
-  for (const Texts* texts :
-       {&spec.command(), &spec.environment(), &spec.outputs(), &spec.checkpoints()}) {
+  for (const Texts* texts : {&spec.command(), &spec.environment(), &spec.outputs(),
+                             &spec.checkpoints(), &spec.checking().validator()}) {
     for (const std::string& text : *texts) braces += std::ranges::count(text, '{');
   }
   if (braces * longest > 256 * limits::command_bytes) throw too_long();
@@ -65,27 +66,48 @@ std::vector<TaskFile> task_files(const Files& files, const JobFolder& folder) {
   return listed;
 }
 
+/// `drafts` is for an output that came in the message.
+void add_candidate(const wire::Result& candidate, const std::string& name, const fs::path& drafts,
+                   const JobFolder& folder, std::vector<TaskFile>& inputs) {
+  fs::path output = drafts / name;
+  if (candidate.has_large_output()) {
+    output = folder.path_of(from_wire(candidate.large_output()));
+  } else {
+    write_all(open_file(output, O_WRONLY | O_CREAT, 0644).get(), candidate.output());
+  }
+  std::erase_if(inputs,
+                [&](const TaskFile& own) { return (own.path + "/").starts_with(name + "/"); });
+  inputs.push_back({name + "/stdout", output});
+  inputs.push_back({name + "/files", {}});
+  for (TaskFile& file : task_files(candidate.files(), folder)) {
+    file.path.insert(0, name + "/files/");
+    inputs.push_back(std::move(file));
+  }
+}
+
 /// What is wrong with the task itself is `ErrorCode::invalid`.
 Launch prepare(const wire::JobDescription& job, wire::Task task, JobFolder& folder) {
   const wire::JobSpec& spec = job.spec();
-  if (task.has_large_input()) {
+  if (task.has_large_input() && !spec.warm()) {
     if (task.large_input().size() > limits::command_bytes) throw too_long();
     task.set_input(read_file(folder.path_of(from_wire(task.large_input()))));
   }
   check_growth(spec, task);
   const Placeholders values(spec, task);
-  Launch launch{.argv = checked_words(values.in_words(spec.command())),
-                .environment = checked_words(environment_of(spec, values)),
-                .terms = {.inputs = task_files(task.files(), folder),
-                          .outputs = checked_words(values.in_patterns(spec.outputs())),
-                          .checkpoints = checked_words(values.in_patterns(spec.checkpoints())),
-                          .limits = space_of(job, task)}};
+  const Texts& command = is_validation(task) ? spec.checking().validator() : spec.command();
+  Launch launch{
+      .argv = checked_words(values.in_words(command)),
+      .environment = checked_words(environment_of(spec, values)),
+      .terms = {.inputs = task_files(task.files(), folder), .limits = space_of(job, task)}};
+  launch.terms.limits.time = milliseconds(spec.needs().time_millis());
+  if (is_validation(task)) return launch;
+  launch.terms.outputs = checked_words(values.in_patterns(spec.outputs()));
+  launch.terms.checkpoints = checked_words(values.in_patterns(spec.checkpoints()));
   if (!is_single_file(task.checkpoint().files())) {
     launch.terms.restored = task_files(task.checkpoint().files(), folder);
   }
   if (!spec.outputs().empty() || !spec.checkpoints().empty())
     launch.terms.outputs_to = folder.draft();
-  launch.terms.limits.time = milliseconds(spec.needs().time_millis());
   return launch;
 }
 
@@ -132,8 +154,9 @@ TaskExit part(const Bench& bench, TaskIndex index, bool has_checkpoints) {
   return bench.sandbox.wait();
 }
 
-TaskExit attend(const Bench& bench, const wire::JobSpec& spec, TaskIndex index) {
-  const bool has_checkpoints = !spec.checkpoints().empty();
+TaskExit attend(const Bench& bench, const wire::JobSpec& spec, const wire::Task& task) {
+  const TaskIndex index = task.index();
+  const bool has_checkpoints = !spec.checkpoints().empty() && !is_validation(task);
   const milliseconds interval =
       spec.checkpoint_millis() == 0
           ? usual_checkpoint_interval
@@ -153,33 +176,79 @@ TaskExit attend(const Bench& bench, const wire::JobSpec& spec, TaskIndex index) 
   return part(bench, index, has_checkpoints);
 }
 
-}  // namespace
+/// Without the time that it was frozen.
+class Stopwatch {
+ public:
+  explicit Stopwatch(const Sandbox& sandbox) : sandbox_(sandbox), started_(now()) {}
+  Duration elapsed() const { return std::max<Duration>(now() - started_, 0s); }
 
-std::optional<wire::Result> run_command(const Bench& bench, const wire::JobDescription& job,
-                                        const wire::Task& task) {
+ private:
+  Instant now() const { return Clock::now() - sandbox_.frozen_time(); }
+
+  const Sandbox& sandbox_;
+  Instant started_;
+};
+
+bool was_stopped(const TaskExit& exit) {
+  return !exit.failure.empty() && exit.cause == TaskExit::Cause::ended;
+}
+
+using Conduct = std::function<std::optional<wire::Result>(Launch&)>;
+
+std::optional<wire::Result> with_launch(const Bench& bench, const wire::JobDescription& job,
+                                        const wire::Task& task, const Conduct& conduct) {
   if (bench.orders.for_task(task.index())) return std::nullopt;
-  JobFolder& folder = bench.folder;
   Launch launch;
   try {
-    launch = prepare(job, task, folder);
+    launch = prepare(job, task, bench.folder);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::invalid) throw;
     return failure_of(task.index(), error.what(), wire::Result::PERMANENT);
   }
-  const Instant started = Clock::now();
-  bench.sandbox.start(launch.argv, launch.environment, {}, launch.terms);
-  TaskExit exit = attend(bench, job.spec(), task.index());
-  if (bench.orders.for_task(task.index()) != Parting::at_once) {
-    report_checkpoint(bench, task.index(), exit.checkpoint);
-  }
-  std::optional<wire::Result> result;
-  if (exit.failure.empty() || exit.cause != TaskExit::Cause::ended) {
-    result = result_of(task.index(), Clock::now() - started, exit, folder);
-    keep_outputs(exit, folder, *result);
-  }
-  drop_printed(exit);
-  if (!launch.terms.outputs_to.empty()) fs::remove_all(launch.terms.outputs_to);
-  return result;
+  return conduct(launch);
+}
+
+}  // namespace
+
+std::optional<wire::Result> run_command(const Bench& bench, const wire::JobDescription& job,
+                                        const wire::Task& task) {
+  return with_launch(bench, job, task, [&](Launch& launch) {
+    const Stopwatch stopwatch(bench.sandbox);
+    bench.sandbox.start(launch.argv, launch.environment, {}, launch.terms);
+    TaskExit exit = attend(bench, job.spec(), task);
+    if (bench.orders.for_task(task.index()) != Parting::at_once) {
+      report_checkpoint(bench, task.index(), exit.checkpoint);
+    }
+    std::optional<wire::Result> result;
+    if (!was_stopped(exit)) {
+      result = result_of(task.index(), stopwatch.elapsed(), exit, bench.folder);
+      keep_outputs(exit, bench.folder, *result);
+    }
+    drop_printed(exit);
+    if (!launch.terms.outputs_to.empty()) fs::remove_all(launch.terms.outputs_to);
+    return result;
+  });
+}
+
+std::optional<wire::Result> run_validator(const Bench& bench, const wire::JobDescription& job,
+                                          const wire::Task& task) {
+  return with_launch(bench, job, task, [&](Launch& launch) -> std::optional<wire::Result> {
+    const fs::path drafts = bench.folder.draft();
+    make_readable_folder(drafts);
+    add_candidate(task.candidates(0), "a", drafts, bench.folder, launch.terms.inputs);
+    add_candidate(task.candidates(1), "b", drafts, bench.folder, launch.terms.inputs);
+    const Stopwatch stopwatch(bench.sandbox);
+    bench.sandbox.start(launch.argv, launch.environment, {}, launch.terms);
+    fs::remove_all(drafts);
+    TaskExit exit = attend(bench, job.spec(), task);
+    drop_printed(exit);
+    if (was_stopped(exit)) return std::nullopt;
+    exit.error_file.clear();
+    if (exit.exit_status == 1) exit.failure.clear();
+    wire::Result verdict = result_of(task.index(), stopwatch.elapsed(), exit, bench.folder);
+    verdict.set_exit_status(exit.exit_status.value_or(-1));
+    return verdict;
+  });
 }
 
 }  // namespace p2hp::worker

@@ -9,4 +9,9 @@ namespace p2hp::worker {
 std::optional<wire::Result> run_command(const Bench& bench, const wire::JobDescription& job,
                                         const wire::Task& task);
 
+/// The same for the job's validator, which finds the task's candidates in the folders "a" and "b".
+/// Exit status 1 is no failure, and what it prints on standard output is dropped.
+std::optional<wire::Result> run_validator(const Bench& bench, const wire::JobDescription& job,
+                                          const wire::Task& task);
+
 }  // namespace p2hp::worker

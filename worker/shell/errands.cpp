@@ -1,6 +1,7 @@
 #include "worker/shell/errands.hpp"
 
 #include "fdtp/schema/conversions.hpp"
+#include "worker/os/priority.hpp"
 
 namespace p2hp::worker {
 
@@ -15,10 +16,13 @@ std::optional<wire::Failure> failure_in(const std::function<void()>& work) {
   }
 }
 
-Errands::Errands(std::size_t threads) {
+Errands::Errands(std::size_t threads, bool idle_priority) {
   threads_.reserve(threads);
   for (std::size_t thread = 0; thread < threads; ++thread) {
-    threads_.emplace_back([this, thread](const std::stop_token& stop) { run(stop, thread); });
+    threads_.emplace_back([=, this](const std::stop_token& stop) {
+      if (idle_priority) give_thread_idle_priority();
+      run(stop, thread);
+    });
   }
 }
 

@@ -19,7 +19,7 @@ class Errands {
   /// Gets the number of its thread. It must not throw.
   using Errand = std::function<void(std::size_t thread)>;
 
-  explicit Errands(std::size_t threads);
+  explicit Errands(std::size_t threads, bool idle_priority = false);
 
   void add(Errand errand);
 

@@ -1,6 +1,9 @@
 #include "worker/shell/job_folder.hpp"
 
+#include <future>
+
 #include "fdtp/schema/conversions.hpp"
+#include "worker/os/priority.hpp"
 #include "worker/software/software.hpp"
 
 namespace p2hp::worker {
@@ -11,6 +14,16 @@ void make_with_parents(const fs::path& folder, std::set<fs::path>& made) {
   make_with_parents(folder.parent_path(), made);
   make_readable_folder(folder);
   made.insert(folder);
+}
+
+/// On a thread of its own, because a thread cannot get its priority back.
+Blob hash_when_idle(const fs::path& file) {
+  return std::async(std::launch::async,
+                    [&] {
+                      give_thread_idle_priority();
+                      return Blob::of_file(file);
+                    })
+      .get();
 }
 
 }  // namespace
@@ -38,11 +51,13 @@ JobFolder::JobFolder(const Site& site, const fs::path& parent, Stay stay)
 JobFolder::~JobFolder() {
   std::error_code left_for_the_next_start;
   if (ended_) fs::remove_all(path_, left_for_the_next_start);
+  site_.cache.budget().note_change();
 }
 
 void JobFolder::lay_out(const wire::JobDescription& job, const Preferences& preferences,
                         datapool::FileClient& datapool) {
   const transfer::Access access{job.job(), job.ticket()};
+  site_.cache.budget().check_fits(job.terms().shared_bytes());
   make_private_folder(path_);
   fs::create_directory(path_ / "held");
   fs::remove_all(path_ / "drafts");  // of the worker's last run
@@ -56,6 +71,7 @@ void JobFolder::lay_out(const wire::JobDescription& job, const Preferences& pref
   };
   software_ = lay_out_software(job.spec(), site_.isolation, preferences, path_ / "software",
                                fetch_software);
+  site_.cache.budget().note_change();
   laid_out_ = true;
 }
 
@@ -65,17 +81,23 @@ void JobFolder::fetch(const wire::JobDescription& job, std::span<const Blob> blo
   wanted.reserve(blobs.size());
   for (const Blob& blob : blobs) wanted.push_back({blob, draft()});
   site_.cache.provide(wanted, datapool, {job.job(), job.ticket()});
-  for (const Cache::Wanted& file : wanted) keep(file.link, file.blob);
+  for (const Cache::Wanted& file : wanted) hold(file.link, file.blob);
 }
 
 Blob JobFolder::keep(const fs::path& file) {
   fs::permissions(file, fs::perms(0755));  // as in the cache
-  const Blob blob = Blob::of_file(file);
+  const bool is_long = site_.idle_priority && fs::file_size(file) > limits::mebibyte;
+  const Blob blob = is_long ? hash_when_idle(file) : Blob::of_file(file);
   keep(file, blob);
   return blob;
 }
 
 void JobFolder::keep(const fs::path& file, const Blob& blob) {
+  hold(file, blob);
+  site_.cache.budget().note_change(DiskBudget::cost_of(blob.size));
+}
+
+void JobFolder::hold(const fs::path& file, const Blob& blob) {
   {
     const std::scoped_lock lock(mutex_);
     fs::rename(file, path_of(blob));
@@ -97,6 +119,7 @@ void JobFolder::release(std::span<const Blob> blobs) {
     holds_.erase(held);
     std::error_code goes_with_the_job;
     fs::remove(path_of(blob), goes_with_the_job);
+    site_.cache.budget().note_change();
   }
 }
 

@@ -54,6 +54,8 @@ class JobFolder {
   bool has_ended() const { return ended_; }
 
  private:
+  void hold(const fs::path& file, const Blob& blob);
+
   const Site& site_;
   Stay stay_;
   fs::path path_;

@@ -32,8 +32,7 @@ void NameReader::read(const std::string& name, const fs::path& link) {
       if (wanted.blob.size > limits::subtask_value) {
         throw Error(ErrorCode::invalid, in_quotes(name) + " is longer than the limit of 1 GiB");
       }
-      site_.cache.provide({&wanted, 1}, *datapool_, access_);
-      return site_.cache.trim();
+      return site_.cache.provide({&wanted, 1}, *datapool_, access_);
     } catch (const Error& error) {
       if (!error.retryable() || stop_.stop_requested()) throw;
     }

@@ -32,7 +32,7 @@ class NameReader {
   std::stop_source stop_;
   std::unique_ptr<datapool::FileClient> datapool_;
   std::future<std::optional<wire::Failure>> outcome_;
-  Errands thread_{1};
+  Errands thread_{1, site_.idle_priority};
 };
 
 }  // namespace p2hp::worker

@@ -10,7 +10,7 @@ wire::Result run_here(const wire::JobDescription& job, const wire::Task& task, c
   check_job_spec(job.spec());
   check_task(task);
   make_private_folder(here.folder);
-  Cache cache(here.folder / "cache");
+  Cache cache(here.folder / "cache", here.folder / JobFolder::name_for(Stay{1}));
   const Site site{probe_isolation(here.folder / "probe"), cache, here.dial};
   const auto folder = std::make_shared<JobFolder>(site, here.folder, Stay{1});
   const std::unique_ptr<datapool::FileClient> datapool = here.dial({});

@@ -2,9 +2,12 @@
 
 #include <array>
 
+#include "fdtp/identity/signatures.hpp"
 #include "fdtp/messages/shell.hpp"
-#include "worker/shell/slot.hpp"
+#include "worker/shell/bulletin.hpp"
 #include "worker/shell/spool_file.hpp"
+#include "worker/shell/status_file.hpp"
+#include "worker/shell/steward.hpp"
 #include "worker/shell/survey.hpp"
 
 namespace p2hp::worker {
@@ -15,6 +18,13 @@ constexpr std::size_t transfer_threads = 3;
 
 /// A program that the PC's owner installs or removes is noticed after this long.
 constexpr Duration search_interval = 5s;
+
+/// How often the limits and the status file are seen to, with and without tasks.
+constexpr Duration busy_round = 200ms;
+constexpr Duration idle_round = 2s;
+
+/// When disk is scarce, a job keeps its files here for so long after its last task.
+constexpr Duration longest_idle_stay = 3s;
 
 struct Shelter {
   Isolation isolation = Isolation::namespaces;
@@ -35,9 +45,10 @@ Shelter find_shelter(const fs::path& folder) {
   }
 }
 
-DialDatapool dialler(Network& network) {
-  return [&tls = network.tls(), pool = network.pool()](std::stop_token stop) {
-    return std::make_unique<datapool::FileClient>(tls, wire::WORKER, pool, std::move(stop));
+DialDatapool dialler(Network& network, transfer::Throttle& throttle) {
+  return [&tls = network.tls(), &throttle, pool = network.pool()](std::stop_token stop) {
+    return std::make_unique<datapool::FileClient>(tls, wire::WORKER, pool, std::move(stop),
+                                                  &throttle);
   };
 }
 
@@ -50,22 +61,27 @@ Options with_slots(Options options, bool any) {
 
 class Service::ThisPc : public Pc {
  public:
-  ThisPc(Network& network, const Home& home, const Options& options)
-      : loop_(network.loop()),
+  ThisPc(Network& network, const Home& home, const Options& options, bool always)
+      : network_(network),
         home_(home),
+        authority_(home.authority().certificate),
         folder_(home / "worker"),
         shelter_(find_shelter(folder_)),
         survey_(folder_, shelter_.name()),
-        cache_(folder_ / "cache"),
-        site_{shelter_.isolation, cache_, dialler(network)},
+        cache_(folder_ / "cache", folder_ / "jobs"),
+        site_{shelter_.isolation, cache_, dialler(network, throttle_), !always},
+        steward_(cache_.budget(), throttle_, survey_.memory_bytes(), always),
         core_(*this, with_slots(options, shelter_.trouble.empty()), recover(), random_seed()),
-        shell_(network, wire::WORKER, false, core_) {
+        shell_(network, wire::WORKER, false, core_),
+        slots_(options.slots) {
     for (auto& client : datapool_) client = site_.dial(stop_.get_token());
-    if (!shelter_.trouble.empty()) shell_.note("takes no work: " + shelter_.trouble);
-    slots_.resize(options.slots);
+    watcher_.emplace(home, always,
+                     [this](const Wishes& wishes) { tell([=, this] { heed(wishes); }); });
+    heed(watcher_->first());
   }
 
   ~ThisPc() override {
+    watcher_.reset();
     stop_.request_stop();
     inquiries_.reset();
     slots_.clear();
@@ -82,12 +98,11 @@ class Service::ThisPc : public Pc {
   }
 
   wire::WorkerHeartbeat describe() override {
-    const Preferences preferences = read_preferences(home_);
-    if (std::exchange(noted_problems_, preferences.problems) != preferences.problems) {
-      for (const std::string& problem : preferences.problems) shell_.note(problem);
-    }
     if (Clock::now() >= next_search_) search(false);
-    return survey_.describe(preferences);
+    wire::WorkerHeartbeat heartbeat = survey_.describe(steward_.preferences());
+    steward_.restrict(heartbeat);
+    rounds_.ring_by(Clock::now() + busy_round);  // the link or the rest may have changed
+    return heartbeat;
   }
 
   void look_for(std::vector<std::string> programs) override {
@@ -96,12 +111,18 @@ class Service::ThisPc : public Pc {
   }
 
   void fetch(Stay stay, Description job, std::vector<Blob> blobs) override {
+    const auto refusal = std::make_shared<std::optional<wire::Failure>>();
     const auto work = [=, this](JobFolder& folder, datapool::FileClient& datapool) {
-      if (!folder.is_laid_out()) folder.lay_out(*job, read_preferences(home_), datapool);
+      if (!folder.is_laid_out()) {
+        *refusal = failure_in([&] { verify_job(job->spec(), job->terms().owner(), authority_); });
+        if (*refusal) return;
+        folder.lay_out(*job, read_preferences(home_), datapool);
+      }
       folder.fetch(*job, blobs, datapool);
     };
     transfer(stay, work, [=, this](const std::optional<Error>& failure) {
-      core_.on_fetched(Clock::now(), stay, failure, shell_);
+      *refusal ? core_.on_refused(Clock::now(), stay, (*refusal)->message(), shell_)
+               : core_.on_fetched(Clock::now(), stay, failure, shell_);
     });
   }
 
@@ -122,14 +143,21 @@ class Service::ThisPc : public Pc {
     if (!slots_[slot]) slots_[slot] = make_slot(slot);
     std::shared_ptr<JobFolder> folder = folder_of(batch.stay);
     slots_[slot]->run(std::move(folder), std::move(batch));
+    if (std::exchange(is_busy_, true)) return;
+    watcher_->set_tasks_running(true);
+    rounds_.ring_by(Clock::now() + busy_round);
   }
 
   void stop(std::size_t slot, RangeSet tasks, Parting parting) override {
     slots_[slot]->stop(tasks, parting);
   }
 
-  void freeze(bool) override {}
-  void vacate() override {}
+  void freeze(bool frozen) override {
+    throttle_.hold_downloads(frozen);
+    for_each_slot([=](Slot& slot) { slot.freeze(frozen); });
+  }
+
+  void vacate() override { for_each_slot(&Slot::vacate); }
 
   void peek(std::size_t slot, wire::Peek request, std::uint64_t call) override {
     inquiries_->add([=, this, running = slots_[slot].get()](std::size_t) {
@@ -145,9 +173,7 @@ class Service::ThisPc : public Pc {
 
   void end(Stay stay) override {
     folder_of(stay)->end();
-    for (const auto& slot : slots_) {
-      if (slot) slot->sweep_ended();
-    }
+    for_each_slot(&Slot::sweep_ended);
     // The last holder removes the folder, and that must not be the event loop.
     chore([folder = std::move(job_folders_.extract(stay).mapped())] {});
   }
@@ -161,6 +187,58 @@ class Service::ThisPc : public Pc {
   using Outcome = std::function<void(const std::optional<Error>&)>;
 
   fs::path spool_path() const { return folder_ / "spool"; }
+
+  void for_each_slot(const std::function<void(Slot&)>& action) {
+    for (const auto& slot : slots_) {
+      if (slot) action(*slot);
+    }
+  }
+
+  void heed(Wishes wishes) {
+    if (wishes.preferences.problems != steward_.preferences().problems) {
+      for (const std::string& problem : wishes.preferences.problems) shell_.note(problem);
+    }
+    if (!shelter_.trouble.empty()) {
+      wishes.verdict = {wire::WorkerHeartbeat::NO_SANDBOX, shelter_.trouble};
+    }
+    steward_.take(std::move(wishes));
+    core_.describe_again(Clock::now());
+    make_round();
+  }
+
+  void make_round() {
+    const Instant now = Clock::now();
+    const Verdict verdict = steward_.verdict();
+    core_.allow(now, steward_.allowance(), shell_);
+    if (std::exchange(rest_, verdict.rest) != verdict.rest) {
+      shell_.note(verdict.why.empty() ? "takes work" : "takes no work: " + verdict.why);
+    }
+    is_busy_ = steward_.share_out(slots_) || !core_.running(now).empty();
+    watcher_->set_tasks_running(is_busy_);
+    keep_to_disk_limit(now);
+    if (auto status = bulletin_.news(now, core_, verdict.why, network_.refusal())) {
+      inquiries_->add([this, status = std::move(*status)](std::size_t) {
+        noting_failure([&] { write_status(home_, status); });
+      });
+    }
+    shell_.advance_soon();
+    rounds_.ring_by(now + (is_busy_ ? busy_round : idle_round));
+  }
+
+  void keep_to_disk_limit(Instant now) {
+    DiskBudget& budget = cache_.budget();
+    const DiskBudget::State disk = budget.state();
+    if (disk.scarce) core_.shed_idle_jobs(disk.is_overfull() ? now : now - longest_idle_stay);
+    if (is_tidying_ || !budget.wants_tidying()) return;
+    is_tidying_ = true;
+    chores_->add([this, &budget](std::size_t) {
+      noting_failure([&] { budget.tidy(); });
+      tell([this] {
+        is_tidying_ = false;
+        rounds_.ring_by(Clock::now() + busy_round);
+      });
+    });
+  }
 
   std::shared_ptr<JobFolder> folder_of(Stay stay) {
     std::shared_ptr<JobFolder>& folder = job_folders_[stay];
@@ -181,7 +259,7 @@ class Service::ThisPc : public Pc {
   /// Gives the core an event, from any thread.
   template <typename Event>
   void tell(Event event) {
-    loop_.post([this, event = std::move(event)] {
+    network_.loop().post([this, event = std::move(event)] {
       event();
       shell_.advance_soon();
     });
@@ -193,7 +271,9 @@ class Service::ThisPc : public Pc {
         core_.on_progress(Clock::now(), slot, std::move(*news), shell_);
       });
     };
-    return std::make_unique<Slot>(site_, folder_ / ("slot-" + std::to_string(slot)), report);
+    auto made = std::make_unique<Slot>(site_, folder_ / ("slot-" + std::to_string(slot)), report);
+    made->allow(steward_.whole(), steward_.whole());
+    return made;
   }
 
   void search(bool awaited) {
@@ -209,7 +289,6 @@ class Service::ThisPc : public Pc {
       const std::optional<wire::Failure> failure =
           failure_in([&] { work(*folder, *datapool_[thread]); });
       tell([=] { outcome(failure ? std::optional(from_wire(*failure)) : std::nullopt); });
-      noting_failure([this] { cache_.trim(); });
     });
   }
 
@@ -223,16 +302,22 @@ class Service::ThisPc : public Pc {
     }
   }
 
-  EventLoop& loop_;
+  Network& network_;
   Home home_;
+  std::string authority_;
   fs::path folder_;
   Shelter shelter_;
   Survey survey_;
   std::vector<std::string> sought_;
   Instant next_search_ = never;
-  std::vector<std::string> noted_problems_;
   Cache cache_;
+  transfer::Throttle throttle_;
   Site site_;
+  Steward steward_;
+  Rest rest_ = wire::WorkerHeartbeat::NONE;  // as last logged
+  Bulletin bulletin_;
+  bool is_busy_ = false;
+  bool is_tidying_ = false;
   std::map<Stay, std::shared_ptr<JobFolder>> job_folders_;
   Worker core_;
   Shell shell_;
@@ -241,11 +326,13 @@ class Service::ThisPc : public Pc {
   std::vector<std::unique_ptr<Slot>> slots_;  // each is made for its first task
   std::optional<Errands> chores_{std::in_place, 1};
   std::optional<Errands> inquiries_{std::in_place, 1};  // which must not wait behind a long chore
-  Errands transfers_{transfer_threads};
+  Errands transfers_{transfer_threads, site_.idle_priority};
+  EventLoop::Timer rounds_{network_.loop(), [this] { make_round(); }};
+  std::optional<OwnerWatcher> watcher_;
 };
 
-Service::Service(Network& network, const Home& home, const Options& options, bool)
-    : pc_(std::make_unique<ThisPc>(network, home, options)) {}
+Service::Service(Network& network, const Home& home, const Options& options, bool always)
+    : pc_(std::make_unique<ThisPc>(network, home, options, always)) {}
 
 Service::~Service() = default;
 

@@ -17,6 +17,8 @@ struct Site {
   Isolation isolation;
   Cache& cache;
   DialDatapool dial;
+  /// Tasks, hashing and transfers get only the time that the owner's programs leave.
+  bool idle_priority = false;
 };
 
 }  // namespace p2hp::worker

@@ -25,6 +25,7 @@ Slot::~Slot() {
 
 void Slot::run(std::shared_ptr<JobFolder> folder, Batch batch) {
   orders_.clear();
+  has_batch_ = true;
   thread_.add([this, folder = std::move(folder),
                work = std::make_shared<Batch>(std::move(batch))](std::size_t) {
     Progress progress{.stay = work->stay, .unfinished = std::move(work->tasks)};
@@ -34,6 +35,7 @@ void Slot::run(std::shared_ptr<JobFolder> folder, Batch batch) {
       progress.fault = error.what();
       close_sandbox();
     }
+    has_batch_ = false;
     report_(std::move(progress));
   });
 }
@@ -53,6 +55,32 @@ void Slot::sweep_ended() {
   });
 }
 
+void Slot::vacate() {
+  thread_.add([this](std::size_t) { close_sandbox(); });
+}
+
+void Slot::freeze(bool frozen) {
+  const std::scoped_lock lock(mutex_);
+  frozen_ = frozen;
+  if (sandbox_) frozen ? sandbox_->freeze() : sandbox_->thaw();
+}
+
+void Slot::allow(Space whole, Space share) {
+  const std::scoped_lock lock(mutex_);
+  whole_ = whole;
+  if (sandbox_) sandbox_->allow(share);
+}
+
+void Slot::allow_whole() {
+  const std::scoped_lock lock(mutex_);
+  sandbox_->allow(whole_);
+}
+
+Space Slot::usage() {
+  const std::scoped_lock lock(mutex_);
+  return sandbox_ ? sandbox_->usage() : Space{};
+}
+
 wire::Peeked Slot::peek(const wire::Peek& request) {
   const std::scoped_lock keep_open(peeking_);
   std::unique_lock lock(mutex_);
@@ -69,11 +97,14 @@ wire::Peeked Slot::peek(const wire::Peek& request) {
 
 void Slot::run_now(const std::shared_ptr<JobFolder>& folder, const Batch& batch,
                    Progress& progress) {
-  const bool warm = batch.job->spec().warm();
+  const wire::JobSpec& spec = batch.job->spec();
   const wire::Task& first = progress.unfinished.front();
-  if (folder != folder_ || (program_ && !program_->can_run(first))) open_sandbox(folder, warm);
-  if (warm) return run_subtasks(batch, progress);
-  std::optional<wire::Result> result = run_command(bench(), *batch.job, first);
+  if (folder != folder_ || (program_ && !program_->can_run(first))) open_sandbox(folder, spec);
+  if (!program_) allow_whole();
+  if (spec.warm() && !is_validation(first)) return run_subtasks(batch, progress);
+  std::optional<wire::Result> result = is_validation(first)
+                                           ? run_validator(bench(), *batch.job, first)
+                                           : run_command(bench(), *batch.job, first);
   if (!result) return;
   if (has_blobs(first)) folder->release(blobs_to_start(first));
   progress.results.push_back(std::move(*result));
@@ -86,18 +117,21 @@ void Slot::run_subtasks(const Batch& batch, Progress& progress) {
   if (!program_->run(progress, batch.clock)) program_.reset();
 }
 
-void Slot::open_sandbox(const std::shared_ptr<JobFolder>& folder, bool warm) {
+void Slot::open_sandbox(const std::shared_ptr<JobFolder>& folder, const wire::JobSpec& spec) {
   close_sandbox();
-  if (warm) make_readable_folder(handed_ = folder->draft());
+  if (spec.warm()) make_readable_folder(handed_ = folder->draft());
   auto sandbox = std::make_unique<Sandbox>(SandboxOptions{.isolation = site_.isolation,
                                                           .scratch = scratch_,
                                                           .inputs = folder->shared_files(),
                                                           .subtask_files = handed_,
                                                           .software = folder->software(),
                                                           .inline_output = limits::inline_value,
-                                                          .output_limit = limits::command_output});
+                                                          .output_limit = limits::command_output,
+                                                          .idle_priority = site_.idle_priority,
+                                                          .network = spec.needs().network()});
   const std::scoped_lock lock(mutex_);
   if (stopping_ || folder->has_ended()) throw Error(ErrorCode::failed, "the job has ended here");
+  if (frozen_) sandbox->freeze();
   sandbox_ = std::move(sandbox);
   folder_ = folder;
 }

@@ -24,6 +24,16 @@ class Slot {
   /// Kills and sweeps what the slot runs or keeps warm for a job whose folder has ended.
   void sweep_ended();
 
+  /// Ends the program that it keeps warm, once the present batch is over.
+  void vacate();
+
+  /// These three do not block, and the first two also hold for later tasks.
+  void freeze(bool frozen);
+  /// `whole` is what a program gets at its start, and `share` what the present one gets.
+  void allow(Space whole, Space share);
+  Space usage();
+  bool has_batch() const { return has_batch_; }
+
   /// Blocks. For any thread.
   wire::Peeked peek(const wire::Peek& request);
 
@@ -31,17 +41,21 @@ class Slot {
   void run_now(const std::shared_ptr<JobFolder>& folder, const Batch& batch, Progress& progress);
   void run_subtasks(const Batch& batch, Progress& progress);
   Bench bench() const { return {site_, *folder_, *sandbox_, orders_, report_}; }
-  void open_sandbox(const std::shared_ptr<JobFolder>& folder, bool warm);
+  void open_sandbox(const std::shared_ptr<JobFolder>& folder, const wire::JobSpec& spec);
+  void allow_whole();
   void close_sandbox();
 
   const Site& site_;
   fs::path scratch_;
   std::function<void(Progress&&)> report_;
   Orders orders_;
+  std::atomic<bool> has_batch_ = false;
 
   std::mutex peeking_;  // keeps the sandbox open; the event loop never waits for it
-  std::mutex mutex_;    // for changing these three, and for reading them off the slot's thread
+  std::mutex mutex_;    // for changing these, and for reading them off the slot's thread
   bool stopping_ = false;
+  bool frozen_ = false;
+  Space whole_;
   std::shared_ptr<JobFolder> folder_;
   std::unique_ptr<Sandbox> sandbox_;
 

@@ -19,6 +19,7 @@ class Survey {
   /// Blocks. Finds out which of these are programs that tasks have, or features of the CPU.
   void search(const std::vector<std::string>& names);
 
+  std::uint64_t memory_bytes() const { return equipment_.memory_bytes; }
   wire::WorkerHeartbeat describe(const Preferences& preferences) const;
 
  private:

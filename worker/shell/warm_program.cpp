@@ -54,14 +54,17 @@ WarmProgram::WarmProgram(const Bench& bench, fs::path handed, Description job,
 }
 
 bool WarmProgram::can_run(const wire::Task& task) const {
-  return memory_of(*job_, task) == memory_bytes_ && !socket_.is_closed();
+  return !is_validation(task) && memory_of(*job_, task) == memory_bytes_ && !socket_.is_closed();
 }
 
 bool WarmProgram::run(Progress& progress, const PoolClock& clock) {
   progress_ = &progress;
   clock_ = clock;
   may_hand_over_ = tasks().size() > 1;
-  last_told_ = started_ = batch_started_ = now_ = Clock::now();
+  read_clocks();
+  batch_started_ = now_;
+  frozen_before_batch_ = frozen_;
+  begin_task();
   Outcome outcome = Outcome::goes_on;
   // However slowly it starts, it must not find tasks that have gone to other slots meanwhile.
   if (!is_ready_ && may_hand_over_) hand_over();
@@ -80,6 +83,20 @@ bool WarmProgram::run(Progress& progress, const PoolClock& clock) {
   }
   close_batch();
   return outcome == Outcome::batch_done;
+}
+
+void WarmProgram::read_clocks() {
+  now_ = Clock::now();
+  frozen_ = bench_.sandbox.frozen_time();
+}
+
+Duration WarmProgram::time_since(Instant start, Duration frozen_by_then) const {
+  return std::max<Duration>(now_ - start - (frozen_ - frozen_by_then), 0s);
+}
+
+void WarmProgram::begin_task() {
+  last_told_ = started_ = now_;
+  frozen_before_task_ = frozen_;
 }
 
 void WarmProgram::send_batch() {
@@ -101,7 +118,7 @@ WarmProgram::Outcome WarmProgram::converse() {
     Instant next = never;
     if (const Outcome outcome = on_time(next); outcome != Outcome::goes_on) return outcome;
     if (!socket_.exchange(bench_.orders, next)) return Outcome::closed;
-    now_ = Clock::now();
+    read_clocks();
     while (const std::optional<slot::Frame> frame = socket_.next()) {
       if (const Outcome outcome = on_frame(*frame); outcome != Outcome::goes_on) return outcome;
     }
@@ -129,10 +146,15 @@ WarmProgram::Outcome WarmProgram::on_time(Instant& next) {
   return Outcome::goes_on;
 }
 
-Instant WarmProgram::time_limit() const {
+/// 0 if there is no limit.
+Duration WarmProgram::time_allowed() const {
   const Duration limit = std::chrono::milliseconds(job_->spec().needs().time_millis());
-  if (limit == 0s) return never;
-  return started_ + (is_ready_ ? limit : std::max(limit, start_allowance));
+  return limit == 0s || is_ready_ ? limit : std::max(limit, start_allowance);
+}
+
+Instant WarmProgram::time_limit() const {
+  const Duration allowed = time_allowed();
+  return allowed == 0s ? never : started_ + allowed + (frozen_ - frozen_before_task_);
 }
 
 std::uint64_t WarmProgram::millis_left() const {
@@ -171,7 +193,7 @@ WarmProgram::Outcome WarmProgram::on_frame(const slot::Frame& frame) {
         progress_->results.back().set_peak_memory_bytes(frame.number);
       return Outcome::batch_done;
     case Kind::ready:
-      if (!std::exchange(is_ready_, true)) started_ = now_;
+      if (!std::exchange(is_ready_, true)) begin_task();
       break;
     case Kind::part:
       if (has_task()) attempt().add_part(frame.value);
@@ -195,7 +217,9 @@ WarmProgram::Outcome WarmProgram::on_frame(const slot::Frame& frame) {
 void WarmProgram::on_answer(const slot::Frame& answer) {
   wire::Result result;
   result.set_index(task().index());
-  result.set_micros(std::min(answer.number, microseconds_in(now_ - batch_started_)));
+  // The program's own clock runs on while it is frozen.
+  const Duration longest = time_since(batch_started_, frozen_before_batch_);
+  result.set_micros(std::min(answer.number, microseconds_in(longest)));
   if (answer.kind == Kind::failure) {
     make_failure(result, answer.value);
     if (attempt_) attempt_->take_news(*progress_);
@@ -214,7 +238,7 @@ void WarmProgram::record(wire::Result&& result) {
   if (has_blobs(task())) bench_.folder.release(blobs_to_start(task()));
   progress_->results.push_back(std::move(result));
   ++answered_;
-  last_told_ = started_ = now_;
+  begin_task();
 }
 
 void WarmProgram::on_request(const slot::Frame& request) {
@@ -277,10 +301,11 @@ void WarmProgram::end(Outcome outcome, const std::string& offence) {
 }
 
 void WarmProgram::blame(Outcome outcome, const std::string& offence, TaskExit& exit) {
-  now_ = Clock::now();
-  wire::Result result = result_of(task().index(), now_ - started_, exit, bench_.folder);
+  read_clocks();
+  wire::Result result =
+      result_of(task().index(), time_since(started_, frozen_before_task_), exit, bench_.folder);
   if (outcome == Outcome::out_of_time) {
-    make_failure(result, "ran longer than its limit of " + duration_text(time_limit() - started_),
+    make_failure(result, "ran longer than its limit of " + duration_text(time_allowed()),
                  wire::Result::OUT_OF_TIME);
   } else if (!offence.empty()) {
     make_failure(result, offence);

@@ -15,7 +15,8 @@ class WarmProgram {
   /// Starts it with the memory of `first`. `handed` is the sandbox's folder of subtask files.
   WarmProgram(const Bench& bench, fs::path handed, Description job, const wire::Task& first);
 
-  /// False if it has ended by itself between two batches, or has other limits.
+  /// False if it has ended by itself between two batches, or the task has other limits or is
+  /// a validation.
   bool can_run(const wire::Task& task) const;
 
   /// Blocks. Moves each task of `progress.unfinished` that gets an answer to `progress.results`; if
@@ -33,6 +34,7 @@ class WarmProgram {
   const wire::Task& task() const { return tasks()[answered_]; }
   SubtaskAttempt& attempt();
 
+  void begin_task();
   void send_batch();
   Outcome converse();
   Outcome on_frame(const slot::Frame& frame);
@@ -42,6 +44,9 @@ class WarmProgram {
   void serve(const slot::Frame& request);
   void finish_get();
   void hand_over();
+  void read_clocks();
+  Duration time_since(Instant start, Duration frozen_by_then) const;
+  Duration time_allowed() const;
   Instant time_limit() const;
   std::uint64_t millis_left() const;
 
@@ -65,10 +70,13 @@ class WarmProgram {
   std::size_t answered_ = 0;
   bool may_hand_over_ = false;
   Instant now_{};
+  Duration frozen_{};  // in all, by `now_`
   Instant batch_started_{};
+  Duration frozen_before_batch_{};
 
   // Of the present task
   Instant started_{};
+  Duration frozen_before_task_{};
   Instant last_told_{};
   std::optional<SubtaskAttempt> attempt_;
   bool is_getting_ = false;

@@ -1,0 +1,111 @@
+#include "apps/p2hp/volunteer/situation.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <thread>
+
+#include "worker/owner/pause.hpp"
+#include "worker/shell/status_file.hpp"
+
+namespace p2hp::cli {
+namespace {
+
+using Explanation = std::pair<std::string, std::string>;
+
+/// A worker's file may lag so far behind its start or `p2hp pause`.
+constexpr Duration longest_lag = 1s;
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(letter));
+  return text;
+}
+
+std::optional<worker::Status> current_status(const Home& home) {
+  for (const Instant limit = Clock::now() + longest_lag;; std::this_thread::sleep_for(20ms)) {
+    std::optional<worker::Status> status = worker::read_status(home);
+    const bool is_current =
+        status && !status->dispatcher().empty() &&
+        (status->rest() == wire::WorkerHeartbeat::PAUSED) == worker::read_pause(home).has_value();
+    if (is_current || Clock::now() >= limit) return status;
+  }
+}
+
+Explanation explain(const worker::Status& status, const Home& home) {
+  const std::string log =
+      "; see its log, which `--detach` keeps in " + (home / "p2hp.log").string();
+  if (!status.denial().empty()) {
+    return {"refused", "the pool refuses this PC: " + status.denial() +
+                           "; `p2hp leave`, then join with a new invitation"};
+  }
+  if (status.duplicated()) {
+    return {"duplicated", "another PC has this one's certificate, so this one enrols anew" + log};
+  }
+  if (status.excluded()) {
+    return {"excluded",
+            "this PC's results differed from others'; test its hardware, then ask the pool's owner "
+            "for `p2hp readmit`"};
+  }
+  if (status.rest() != wire::WorkerHeartbeat::NONE) {
+    return {lower_case(wire::WorkerHeartbeat::Rest_Name(status.rest())), status.why()};
+  }
+  if (!status.tasks().empty()) return {"working", ""};
+  if (status.dispatcher().empty()) {
+    return {"disconnected", "it cannot reach the pool, and goes on trying" + log};
+  }
+  if (status.slots() == 0) return {"no_slots", "it offers no core; see `p2hp prefs` and `--slots`"};
+  return {"no_work", "the pool has no work for this PC"};
+}
+
+Explanation explain_without_worker(const Situation& situation, const Home& home) {
+  if (situation.name.empty()) {
+    return {"not_set_up",
+            "this PC is in no pool; `p2hp join TOKEN` joins one, and `p2hp up` starts one"};
+  }
+  if (situation.node_runs) return {"no_worker", "this node runs no worker"};
+  if (situation.roles == std::vector<std::string>{"user"}) {
+    return {"no_worker",
+            "this home only submits jobs; to lend the PC, join with a worker's invitation"};
+  }
+  const std::string pause = pause_text(home);
+  return {"stopped", "the node is not running; start it with `p2hp up --detach`" +
+                         (pause.empty() ? "" : "; it is also " + pause)};
+}
+
+}  // namespace
+
+std::string pause_text(const Home& home) {
+  const std::optional<worker::Pause> pause = worker::read_pause(home);
+  if (!pause) return {};
+  if (!pause->until) return "paused until `p2hp resume`";
+  return fmt::format("paused until {:%Y-%m-%d %H:%M:%S}",
+                     fmt::localtime(pause->until->time_since_epoch().count()));
+}
+
+Situation find_situation(const Home& home) {
+  Situation situation;
+  const bool is_private = !home.is_set_up() && home.private_pool().node_id();
+  const Home node = is_private ? home.private_pool() : home;
+  if (node.is_set_up()) {
+    const wire::NodeSettings settings = node.settings();
+    for (const wire::Member& member : settings.members()) {
+      if (situation.name.empty() || member.role() == wire::WORKER) situation.name = member.name();
+      if (std::ranges::count(settings.without(), member.role()) > 0) continue;
+      situation.roles.push_back(lower_case(wire::Role_Name(member.role())));
+    }
+    if (is_private) situation.name = "the private pool";
+    situation.node_runs = node.node_id().has_value();
+    const bool has_worker = find_member(settings, wire::WORKER) != nullptr &&
+                            (!settings.has_slots() || settings.slots() > 0);
+    if (situation.node_runs) {
+      situation.worker = has_worker ? current_status(node) : worker::read_status(node);
+    }
+  }
+  std::tie(situation.state, situation.why) =
+      situation.worker ? explain(*situation.worker, node) : explain_without_worker(situation, node);
+  return situation;
+}
+
+}  // namespace p2hp::cli

@@ -1,5 +1,6 @@
 add_subdirectory(faults)
 add_subdirectory(follow)
+add_subdirectory(joining)
 add_subdirectory(replay)
 add_subdirectory(scheduling)
 add_subdirectory(sdk)

@@ -99,7 +99,9 @@ Json to_json(const wire::Credit& credit) {
 
 Row to_row(const wire::WorkerStatus& worker) {
   const wire::WorkerHeartbeat& heartbeat = worker.heartbeat();
-  const auto if_known = [&](const std::string& cell) { return worker.has_heartbeat() ? cell : "-"; };
+  const auto if_known = [&](const std::string& cell) {
+    return worker.has_heartbeat() ? cell : "-";
+  };
   return {worker.name(),
           state_of(worker),
           worker.standing().volunteer(),
@@ -156,6 +158,16 @@ int report(const auto& items, bool json, const Row& heading, const char* if_none
   return 0;
 }
 
+/// The server's own worker never joined, so it alone comes without a standing.
+void add_standing_of_server(wire::WorkerList& list) {
+  auto& all = *list.mutable_workers();
+  const auto lacks = [](const wire::WorkerStatus& worker) { return !worker.has_standing(); };
+  if (std::count_if(all.begin(), all.end(), lacks) != 1) return;
+  wire::WorkerStatus& own = *std::find_if(all.begin(), all.end(), lacks);
+  own.mutable_standing()->set_volunteer(own.name());
+  own.mutable_standing()->set_trust(wire::TRUSTED);
+}
+
 wire::Credits ask_for_credit() {
   const Home home = Home::from_environment();
   const wire::NodeSettings settings = home.is_set_up() ? home.settings() : wire::NodeSettings();
@@ -170,12 +182,12 @@ wire::Credits ask_for_credit() {
 }  // namespace
 
 int workers(bool json) {
-  const auto list =
-      connect_to_real_pool().call<wire::WorkerList>(wire::MONITOR, wire::ListWorkers());
-  return report(
-      list.workers(), json,
-      {"NAME", "STATE", "VOLUNTEER", "TRUST", "DOMAIN", "BUSY", "CORES", "MEMORY", "VERSION", "SANDBOX", "ACTIVITY"},
-      "the pool has no workers; `p2hp invite` makes an invitation for one");
+  auto list = connect_to_real_pool().call<wire::WorkerList>(wire::MONITOR, wire::ListWorkers());
+  add_standing_of_server(list);
+  return report(list.workers(), json,
+                {"NAME", "STATE", "VOLUNTEER", "TRUST", "DOMAIN", "BUSY", "CORES", "MEMORY",
+                 "VERSION", "SANDBOX", "ACTIVITY"},
+                "the pool has no workers; `p2hp invite` makes an invitation for one");
 }
 
 int invitations(bool json) {

@@ -3,21 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <vector>
+#include <set>
 
 namespace p2hp::cli {
 namespace {
 
+/// The list may hold only some of its tasks, so they are not counted.
 std::string work_of(const wire::WorkerHeartbeat& heartbeat) {
-  std::map<std::pair<std::uint64_t, std::string>, unsigned> counts;
-  for (const wire::RunningTask& task : heartbeat.tasks()) ++counts[{task.job(), task.owner()}];
-  std::vector<std::string> parts;
-  for (const auto& [source, count] : counts) {
-    const auto& [job, user] = source;
-    parts.push_back(fmt::format("{} task{}{} for {}", count, count == 1 ? "" : "s",
-                                job == 0 ? "" : fmt::format(" of job {}", job),
-                                user.empty() ? "another user" : user));
+  std::set<std::string> parts;
+  for (const wire::RunningTask& task : heartbeat.tasks()) {
+    parts.insert(fmt::format("{} for {}",
+                             task.job() == 0 ? "a job" : fmt::format("job {}", task.job()),
+                             task.owner().empty() ? "another user" : task.owner()));
   }
   return parts.empty() ? "running tasks" : fmt::format("running {}", fmt::join(parts, ", "));
 }

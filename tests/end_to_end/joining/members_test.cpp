@@ -59,7 +59,7 @@ TEST_CASE("workers says what each is running and for whom, or why it is not") {
   CHECK(activity_becomes("there is no task for it"));
   CHECK(worker_record(owner, "pc").at("trust") == "trusted");
   pool.join("user", "ada").output_of({"run", "--detach", "--", "sleep", "600"});
-  CHECK(activity_becomes("running 1 task of job 1 for ada"));
+  CHECK(activity_becomes("running job 1 for ada"));
   CHECK_THAT(owner.output_of({"workers"}), Contains("for ada"));
 
   pc.output_of({"pause"});
@@ -68,6 +68,9 @@ TEST_CASE("workers says what each is running and for whom, or why it is not") {
   CHECK(worker_record(owner, "pc").at("state") == "online");
   pc.kill_node();
   CHECK(activity_becomes("out of reach"));
+
+  pool.server().start_node({"up", "--slots", "1"});
+  CHECK(worker_record(owner, "server").at("trust") == "trusted");
 }
 
 TEST_CASE("credit is for accepted work, by volunteer and by user, and survives a restart") {

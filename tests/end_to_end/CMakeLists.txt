@@ -1,6 +1,7 @@
 add_subdirectory(faults)
 add_subdirectory(follow)
 add_subdirectory(joining)
+add_subdirectory(owner)
 add_subdirectory(replay)
 add_subdirectory(scheduling)
 add_subdirectory(sdk)

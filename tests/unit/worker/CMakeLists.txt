@@ -1,1 +1,1 @@
-p2hp_test(worker_core SOURCES core_test.cpp USES p2hp_worker_core)
+p2hp_test(worker_core SOURCES core_test.cpp volunteer_test.cpp USES p2hp_worker_core)

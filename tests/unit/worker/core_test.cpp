@@ -4,14 +4,6 @@ namespace p2hp::worker {
 namespace {
 
 using Catch::Contains;
-using News = std::vector<std::string>;
-
-wire::Task task(TaskIndex index, unsigned slots = 0) {
-  wire::Task made;
-  made.set_index(index);
-  made.set_slots(slots);
-  return made;
-}
 
 wire::Task due_in(TaskIndex index, std::int64_t millis, bool hard = false) {
   wire::Task made = task(index);
@@ -20,31 +12,11 @@ wire::Task due_in(TaskIndex index, std::int64_t millis, bool hard = false) {
   return made;
 }
 
-wire::File file(const std::string& path, const std::string& content) {
-  wire::File made;
-  made.set_path(path);
-  *made.mutable_blob() = to_wire(Blob::of(content));
-  return made;
-}
-
-wire::Task with_files(TaskIndex index) {
-  wire::Task made = task(index);
-  *made.add_files() = file("own", "input " + std::to_string(index));
-  *made.add_files() = file("same", "the same for all");
-  return made;
-}
-
 wire::Preempt preemption(const RangeSet& tasks, bool discard = false, std::uint64_t job = 1) {
   wire::Preempt request;
   *request.mutable_tasks() = job_tasks(JobId{job}, tasks);
   request.set_discard(discard);
   return request;
-}
-
-wire::Settled settlement(const RangeSet& tasks) {
-  wire::Settled settled;
-  *settled.add_jobs() = job_tasks(JobId{1}, tasks);
-  return settled;
 }
 
 /// Fails each fetch that has this content, and lets the others succeed.

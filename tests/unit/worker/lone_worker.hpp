@@ -11,6 +11,34 @@
 namespace p2hp::worker {
 
 using Indexes = std::vector<TaskIndex>;
+using News = std::vector<std::string>;
+
+inline wire::Task task(TaskIndex index, unsigned slots = 0) {
+  wire::Task made;
+  made.set_index(index);
+  made.set_slots(slots);
+  return made;
+}
+
+inline wire::File file(const std::string& path, const std::string& content) {
+  wire::File made;
+  made.set_path(path);
+  *made.mutable_blob() = to_wire(Blob::of(content));
+  return made;
+}
+
+inline wire::Task with_files(TaskIndex index) {
+  wire::Task made = task(index);
+  *made.add_files() = file("own", "input " + std::to_string(index));
+  *made.add_files() = file("same", "the same for all");
+  return made;
+}
+
+inline wire::Settled settlement(const RangeSet& tasks) {
+  wire::Settled settled;
+  *settled.add_jobs() = job_tasks(JobId{1}, tasks);
+  return settled;
+}
 
 /// A worker's core, for which the test plays both its dispatcher and its PC.
 class LoneWorker : private Pc, private Outbox {
@@ -45,11 +73,14 @@ class LoneWorker : private Pc, private Outbox {
     message.set_urgent(urgent);
     message.set_clock(reading());
     message.mutable_tasks()->Add(tasks.begin(), tasks.end());
+    RangeSet warranted;
+    for (const wire::Task& given : tasks) warranted.add(given.index());
+    *message.mutable_warrant()->mutable_tasks() = to_wire(warranted);
     const bool is_new = described_.insert(job).second;
     description.set_job(job);
     if (is_new) *message.mutable_description() = description;
     hear(message);
-    if (is_new) answer_fetch();
+    if (is_new && !fetches.empty()) answer_fetch();
   }
 
   void answer_fetch(const std::optional<Error>& failure = {}) {
@@ -96,8 +127,20 @@ class LoneWorker : private Pc, private Outbox {
     core.on_peeked(slot, call, std::move(answer), *this);
   }
 
-  void reconnect() {
-    core.on_link_lost(now, link_, {ErrorCode::unavailable, "gone"}, *this);
+  void allow(const Allowance& allowance) {
+    core.allow(now, allowance, *this);
+    pass({});
+  }
+
+  void refuse_fetch(const std::string& reason) {
+    core.on_refused(now, take(fetches).stay, reason, *this);
+    pass({});
+  }
+
+  void lose_link(const Error& why) { core.on_link_lost(now, link_, why, *this); }
+
+  void reconnect(const Error& why = {ErrorCode::unavailable, "gone"}) {
+    lose_link(why);
     pass(1s);
     hear(wire::Attached());
   }
@@ -122,6 +165,7 @@ class LoneWorker : private Pc, private Outbox {
   std::multiset<Blob> held;
   bool frozen = false;
   int vacated = 0;
+  int ended = 0;
 
   // What the dispatcher has heard
   std::vector<std::string> news;  ///< "checkpoint 1", "result 1", "returned 1", in order.
@@ -129,6 +173,8 @@ class LoneWorker : private Pc, private Outbox {
   std::map<TaskIndex, wire::Result> results;
   std::vector<wire::WorkerHeartbeat> heartbeats;
   std::map<std::uint64_t, wire::Peeked> peeked;
+  std::vector<wire::Attach> attachments;
+  std::vector<std::string> refusals;
   std::size_t longest_message = 0;
 
   Worker core;
@@ -171,7 +217,7 @@ class LoneWorker : private Pc, private Outbox {
       if (held.extract(blob).empty()) FAIL("a blob that is not held was let go");
     }
   }
-  void end(Stay) override {}
+  void end(Stay) override { ++ended; }
   void save(Spool) override {}
 
   LinkId dial(wire::Role, const Addresses&) override { return link_ = LinkId{number(link_) + 1}; }
@@ -180,6 +226,8 @@ class LoneWorker : private Pc, private Outbox {
   void send(LinkId, wire::Message&& message) override {
     longest_message = std::max(longest_message, message.ByteSizeLong());
     if (message.has_worker_heartbeat()) heartbeats.push_back(message.worker_heartbeat());
+    if (message.has_attach()) attachments.push_back(message.attach());
+    for (const auto& refusal : message.report().refusals()) refusals.push_back(refusal.reason());
     if (message.has_peeked()) peeked[message.call()] = message.peeked();
     for (const wire::JobResults& batch : message.report().finished()) {
       for (const wire::Result& result : batch.results()) {

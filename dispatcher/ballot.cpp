@@ -44,6 +44,11 @@ Comparison pair_of(const Vote& one, const Vote& other) {
 
 }  // namespace
 
+const std::string& voter_for(const wire::Standing& worker, const wire::Checking& rule) {
+  static const std::string trusted = "the trusted";  // no volunteer's name has a space
+  return worker.trust() == wire::TRUSTED && is_sampled(rule) ? trusted : worker.volunteer();
+}
+
 Digest digest_of(const wire::Result& result) {
   std::string text;
   append_part(text, result.output());
@@ -170,8 +175,7 @@ wire::Result Ballot::failure() const {
   for (const Vote& vote : votes_) result.add_workers(vote.worker);
   if (verdicts_.empty() || validator_failures() < verdicts_.size()) {
     result.set_cause(wire::Result::DISPUTED);
-    result.set_failure(
-        fmt::format("too few of the results of {} volunteers match", votes_.size()));
+    result.set_failure(fmt::format("too few of the results of {} volunteers match", votes_.size()));
     return result;
   }
   const std::string why = failed_verdict_.failure().empty()

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "fdtp/schema/members.pb.h"
 #include "fdtp/schema/jobs.pb.h"
+#include "fdtp/schema/members.pb.h"
 #include "fdtp/values/digest.hpp"
 #include "fdtp/values/time.hpp"
 
@@ -26,6 +26,10 @@ inline bool is_checked(const wire::Checking& rule) {
 inline bool is_sampled(const wire::Checking& rule) {
   return !needs_agreement(rule) || rule.thinning();
 }
+
+/// In whose name the worker votes: its volunteer's, unless its word is final. So a trusted worker
+/// can settle what another PC of the same volunteer has said.
+const std::string& voter_for(const wire::Standing& worker, const wire::Checking& rule);
 
 /// Of its output, files and puts.
 Digest digest_of(const wire::Result& result);

@@ -82,12 +82,12 @@ bool may_take(const Worker& worker, const Job& job, TaskIndex index) {
   if (holding != nullptr && holding->tasks().contains(index)) return false;
   if (ballot->state() == Ballot::State::needs_comparison)
     return worker.standing().trust() == wire::TRUSTED;
-  return ballot->vote_of(worker.standing().volunteer()) == nullptr;
+  return ballot->vote_of(voter_for(worker.standing(), job.checking())) == nullptr;
 }
 
 RangeSet choose(const Roster& roster, const Worker& worker, const Job& job, std::uint64_t count) {
   const wire::Standing& standing = worker.standing();
-  RangeSet open = job.queue.contested() - job.ballots.voted_by(standing.volunteer());
+  RangeSet open = job.queue.contested() - job.ballots.voted_by(voter_for(standing, job.checking()));
   open.remove(job.ballots.to_compare());
   if (standing.trust() == wire::TRUSTED) open.add(job.queue.contested() & job.ballots.to_compare());
   const bool yields = standing.trust() == wire::OPEN && is_sampled(job.checking());
@@ -120,10 +120,11 @@ Jury jury_for(const Roster& roster, JobId id, const wire::JobTerms& terms) {
     }
     const wire::Standing& standing = worker.standing();
     const bool is_trusted = standing.trust() == wire::TRUSTED;
-    jury.present.add(standing.volunteer(), is_trusted);
+    const std::string& voter = voter_for(standing, terms.checking());
+    jury.present.add(voter, is_trusted);
     if (worker.slots() == 0 || roster.pause_of(worker, id) != nullptr) continue;
-    jury.awake.add(standing.volunteer(), is_trusted);
-    if (standing.trust() != wire::OPEN) jury.believed.add(standing.volunteer(), is_trusted);
+    jury.awake.add(voter, is_trusted);
+    if (standing.trust() != wire::OPEN) jury.believed.add(voter, is_trusted);
   }
   return jury;
 }

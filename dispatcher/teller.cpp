@@ -13,15 +13,15 @@ namespace p2hp::dispatcher {
 void Teller::add_vote(const Worker& worker, wire::Result&& result) {
   const TaskIndex index = result.index();
   const wire::Standing& standing = worker.standing();
+  const std::string& voter = voter_for(standing, job_.checking());
   const Ballot* const known = job_.ballots.find(index);
-  if (const Vote* earlier = known == nullptr ? nullptr : known->vote_of(standing.volunteer())) {
+  if (const Vote* earlier = known == nullptr ? nullptr : known->vote_of(voter)) {
     if (earlier->worker != worker.name) useless_[worker.name].add(index);
     return;
   }
   Ballot ballot = job_.ballots.take(index);
   const Digest digest = digest_of(result);
-  ballot.add({worker.name, standing.volunteer(), standing.trust() == wire::TRUSTED, digest,
-              std::move(result)});
+  ballot.add({worker.name, voter, standing.trust() == wire::TRUSTED, digest, std::move(result)});
   count(index, std::move(ballot));
 }
 

@@ -1,5 +1,6 @@
 #include "tests/simulation/auditor.hpp"
 
+#include "datapool/server/ledger/members.hpp"
 #include "datapool/server/ledger/results.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "tests/simulation/timeline.hpp"
@@ -18,6 +19,10 @@ std::uint64_t epoch_in(const wire::Message& request) {
 
 std::uint64_t lease_in(const wire::Message& request) {
   return request.enrol().lease() | request.fence().lease() | request.make_grants().lease();
+}
+
+bool is_lie(const wire::Result& result) {
+  return result.failure().empty() && result.output().starts_with("lie ");
 }
 
 void check_outcome(const Workload& workload, const wire::Result& result) {
@@ -42,6 +47,34 @@ std::vector<wire::Result> all_results(datapool::Books& books, const datapool::Jo
     results.insert(results.end(), page.results().begin(), page.results().end());
   }
   return results;
+}
+
+/// All that stand, and the lies among them.
+std::pair<RangeSet, RangeSet> recorded_successes(datapool::Books& books, JobId job) {
+  RangeSet successes;
+  RangeSet lies;
+  for (const wire::Result& result : all_results(books, *datapool::JobBook::find(books, job))) {
+    if (!result.superseded() && result.failure().empty()) successes.add(result.index());
+    if (is_lie(result)) lies.add(result.index());
+  }
+  return {successes, lies};
+}
+
+void check_credit(const wire::Credits& credits,
+                  std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> due) {
+  std::uint64_t balance = 0;
+  for (const wire::Credit& volunteer : credits.volunteers()) {
+    for (const wire::Credit& worker : volunteer.workers()) {
+      const auto [least, most] = std::exchange(due[worker.name()], {});
+      require(worker.tasks() >= least, "accepted work earned no credit");
+      require(worker.tasks() <= most, "credit was given for work that was not accepted");
+      balance += worker.tasks();
+    }
+  }
+  for (const auto& [worker, bounds] : due)
+    require(bounds.first == 0, "accepted work earned no credit");
+  for (const wire::Credit& user : credits.users()) balance -= user.tasks();
+  require(balance == 0, "the users' credit is not the volunteers'");
 }
 
 }  // namespace
@@ -90,8 +123,26 @@ std::shared_ptr<Core> Auditor::watch(std::shared_ptr<Core> ledger) {
 void Auditor::on_request(const Link& from, wire::Message& message) {
   if (epoch_in(message) == 0 && lease_in(message) == 0) return;
   requests_.try_emplace({from.id, message.call()}, Request{from.peer.name, message});
+  note_offers(message.commit());
   if (forgives_stale_epochs && message.has_commit()) {
     message.mutable_commit()->set_epoch(epochs_[from.peer.name]);
+  }
+}
+
+void Auditor::note_offers(const wire::Commit& commit) {
+  for (const wire::JobResults& batch : commit.jobs()) {
+    auto result = batch.results().begin();
+    for (const wire::Authors& authors : batch.authors()) {
+      const auto& names = authors.workers();
+      Offer& offer = offers_[JobId{batch.job()}][{names.begin(), names.end()}];
+      for (const auto end = result + authors.results(); result != end; ++result) {
+        if (result->failure().empty()) offer.tasks.add(result->index());
+        if (is_lie(*result)) offer.lies.add(result->index());
+        require(!is_lie(*result) || names.size() == 1, "a lie passed its check");
+        require(!result->failure().empty() || !names.empty(), "a success has no author");
+      }
+    }
+    require(result == batch.results().end(), "a commit does not say who made its results");
   }
 }
 
@@ -144,9 +195,10 @@ void Auditor::check_job(datapool::Books& books, const JobStory& story) const {
   RangeSet withdrawn;
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (results[i].superseded()) {
-      require(story.workload.rounds > 0 &&
+      const bool may_be_redone = !liars.empty() && job->status().redone() > 0;
+      require(may_be_redone || (story.workload.rounds > 0 &&
                   (i >= story.results.size() || story.results[i].superseded() ||
-                   !story.results[i].failure().empty()),
+                   !story.results[i].failure().empty())),
               "a result was withdrawn that should stand");
       withdrawn.add(results[i].index());
       continue;
@@ -181,17 +233,31 @@ void Auditor::check_job(datapool::Books& books, const JobStory& story) const {
   require(placed == RangeSet{{0, job->status().tasks()}}, "a task is nowhere");
 }
 
-void Auditor::check_results(const JobStory& story) {
+bool Auditor::was_run_by_liar(const JobStory& story, TaskIndex index) const {
+  return std::ranges::any_of(
+      story.runs, [&](const Run& run) { return run.index == index && liars.contains(run.worker); });
+}
+
+void Auditor::check_results(const JobStory& story) const {
   RangeSet seen;
   RangeSet standing;
   for (const wire::Result& result : story.results) {
     if (result.superseded()) continue;
     const TaskIndex index = result.index();
-    require(index < story.workload.tasks && !standing.contains(index),
+    require(index < story.workload.tasks && (!standing.contains(index) || result.replaces()),
             "the user read a task's result twice");
     seen.add(index);
     if (result.failure().empty() || story.workload.rounds == 0) standing.add(index);
+    if (result.cause() == wire::Result::DISPUTED) {
+      require(story.workload.varies || was_run_by_liar(story, index), "honest results are disputed");
+      continue;
+    }
     check_outcome(story.workload, result);
+    if (result.output().starts_with("lie ")) {
+      require(!is_lie(result) || story.workload.agree < 2 || story.workload.thinning,
+              "a result was not checked");
+      continue;
+    }
     require(result.cause() == wire::Result::EXPIRED ||
                 result.output().starts_with(story.input_of(index) + "="),
             "a result is that of another input");
@@ -203,6 +269,37 @@ void Auditor::check_results(const JobStory& story) {
   for (const Run& run : story.runs) {
     require(run.slots >= story.workload.cores, "a task had fewer slots than it needs");
   }
+}
+
+/// A task that was offered by different authors may count for any of them.
+void Auditor::check_trust(datapool::Books& books, const std::list<JobStory>& stories,
+                          const wire::Credits& credits) const {
+  const auto is_excluded = [&](const std::string& worker) {
+    return datapool::members::standing_of(books, worker).excluded();
+  };
+  for (const std::string& worker : books.records.names(datapool::Table::excluded))
+    require(liars.contains(worker), "an honest PC was excluded");
+
+  std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> due;  // at least and at most
+  for (const JobStory& story : stories) {
+    const auto offers = offers_.find(story.id);
+    if (offers == offers_.end()) continue;
+    auto [successes, lies] = recorded_successes(books, story.id);
+    std::map<std::string, RangeSet> offered;
+    for (const auto& [authors, offer] : offers->second) {
+      if (std::ranges::none_of(authors, is_excluded)) lies.remove(offer.lies);
+      for (const std::string& worker : authors) offered[worker].add(offer.tasks & successes);
+    }
+    require(lies.empty(), "a lie stands though its PC was caught");
+    for (auto& [worker, tasks] : offered) {
+      due[worker].second += tasks.size();
+      for (const auto& [authors, offer] : offers->second) {
+        if (!authors.contains(worker)) tasks.remove(offer.tasks);
+      }
+      due[worker].first += tasks.size();
+    }
+  }
+  check_credit(credits, std::move(due));
 }
 
 }  // namespace p2hp::simulation

@@ -42,6 +42,15 @@ void draw_terms(Timeline& dice, unsigned slots, Workload& workload) {
   if (!may_stay_open && dice.chance(0.3)) workload.rounds = 1 + unsigned(dice.below(3));
 }
 
+void draw_checking(Timeline& dice, Workload& workload) {
+  workload.agree = one_of(dice, {0U, 2U, 2U, 3U});
+  workload.most = workload.agree * one_of(dice, {0U, 0U, 1U, 2U});
+  workload.thinning = workload.agree == 2 && dice.chance(0.4);
+  workload.repeatable = workload.agree == 0;
+  workload.validator = dice.chance(0.3);
+  if (workload.agree > 0 && !workload.warm) workload.checkpoint_every = {};
+}
+
 Workload draw_workload(Timeline& dice, unsigned slots) {
   Workload workload;
   workload.task_time = one_of<Duration>(dice, {10us, 2ms, 40ms, 700ms, 3s, 12s});
@@ -66,7 +75,7 @@ class Saboteur {
     Machine& victim = any_machine();
     // Shorter than a heartbeat, about as long as the time-outs, or well past them.
     const Duration span = dice_.between({}, one_of<Duration>(dice_, {300ms, 8s, 20s}));
-    switch (dice_.below(12)) {
+    switch (dice_.below(14)) {
       case 0:
       case 1:
         victim.kill();
@@ -93,6 +102,9 @@ class Saboteur {
       case 9:
         victim.jump_clock(dice_.between({}, 5h));
         return pool_.jump_date(std::chrono::hours(int(dice_.below(49)) - 24));
+      case 10:
+      case 11:
+        return bring_an_owner(3 * span);
       default:
         return pool_.network().reset_a_link();
     }
@@ -105,7 +117,10 @@ class Saboteur {
     pool_.network().chance_of_duplicate = 0;
     pool_.store().is_full = false;
     pool_.store().power_fails_at_sync = false;
-    for (auto& [name, pc] : pool_.pcs()) pc.chance_of_fault = 0;
+    for (auto& [name, pc] : pool_.pcs()) {
+      pc.chance_of_fault = 0;
+      pc.owner_leaves();
+    }
     for (auto& [name, machine] : pool_.machines()) {
       const bool spare = name.back() >= '2' && name.back() <= '9';
       if (spare && dice_.chance(0.3)) continue;
@@ -115,6 +130,13 @@ class Saboteur {
   }
 
  private:
+  void bring_an_owner(Duration stay) {
+    auto& pcs = pool_.pcs();
+    SimulatedPc& pc = std::next(pcs.begin(), std::ptrdiff_t(dice_.below(pcs.size())))->second;
+    pc.owner_comes();
+    dice_.after(stay, [&pc] { pc.owner_leaves(); });
+  }
+
   Machine& any_machine() {
     auto& machines = pool_.machines();
     return std::next(machines.begin(), std::ptrdiff_t(dice_.below(machines.size())))->second;
@@ -124,7 +146,32 @@ class Saboteur {
   Timeline& dice_;
 };
 
-void run_faults(SimulatedPool& pool, unsigned slots, Saboteur& saboteur, Verdict& verdict) {
+/// The first is honest, because some jobs fit no other.
+void add_workers(SimulatedPool& pool, const Layout& layout, bool has_liars) {
+  Timeline& dice = pool.timeline();
+  for (unsigned i = 1; i <= layout.workers; ++i) {
+    const std::string name = "w" + std::to_string(i);
+    const Membership membership{one_of(dice, {wire::OPEN, wire::OPEN, wire::INVITED, wire::TRUSTED}),
+                                dice.chance(0.2) ? "lab" : ""};
+    pool.add_worker(name, layout.slots, "", membership);
+    if (has_liars && i > 1 && membership.trust != wire::TRUSTED && dice.chance(0.4))
+      pool.corrupt(name, one_of(dice, {1.0, 0.2}));
+  }
+  pool.run_for(100ms);
+}
+
+/// So that one domain can check any job. The others must then hand over what they cannot.
+void add_jurors(SimulatedPool& pool, unsigned slots) {
+  pool.run_for(30s);
+  for (const std::string name : {"ja", "jb", "jc"}) {
+    pool.add_worker(name, slots, "d1", {name == "ja" ? wire::TRUSTED : wire::OPEN});
+    pool.pcs().at(name).programs = {"everywhere"};
+    pool.pcs().at(name).tags = {"first"};
+  }
+}
+
+void run_faults(SimulatedPool& pool, unsigned slots, bool has_checks, Saboteur& saboteur,
+                Verdict& verdict) {
   Timeline& dice = pool.timeline();
   pool.network().usual_delay = one_of<Duration>(dice, {100us, 2ms, 40ms});
   pool.network().chance_of_long_delay = one_of(dice, {0.0, 0.005, 0.05});
@@ -144,8 +191,12 @@ void run_faults(SimulatedPool& pool, unsigned slots, Saboteur& saboteur, Verdict
     const bool idle = std::ranges::all_of(pool.jobs(), &JobStory::ended);
     if (idle || (pool.jobs().size() < most_jobs && dice.chance(0.3))) {
       Workload workload = draw_workload(dice, slots);
+      if (has_checks && dice.chance(0.7)) draw_checking(dice, workload);
       // A report that comes twice, as none does on a real link, passes for that of the next try.
-      if (pool.network().chance_of_duplicate > 0) workload.memory_use = 0;
+      if (pool.network().chance_of_duplicate > 0) {
+        workload.memory_use = 0;
+        workload.validator = false;
+      }
       pool.submit(workload);
       pool.run_for(dice.between({}, 20 * pool.network().usual_delay));
     }
@@ -162,20 +213,28 @@ void run_faults(SimulatedPool& pool, unsigned slots, Saboteur& saboteur, Verdict
 Verdict run_chaos(std::uint64_t seed, Planted planted,
                   const std::function<void(const std::string&)>& narrator) {
   const Layout layout = draw_layout(seed);
-  SimulatedPool pool(layout, seed);
+  Layout servers = layout;
+  servers.workers = 0;
+  SimulatedPool pool(servers, seed);
   pool.timeline().narrator = narrator;
   pool.auditor().forgives_stale_epochs = planted == Planted::no_epoch_check;
   pool.store().syncs_late = planted == Planted::acknowledgement_before_sync;
   Saboteur saboteur(pool);
   Verdict verdict;
   try {
-    run_faults(pool, layout.slots, saboteur, verdict);
+    const bool has_checks = pool.timeline().chance(0.5);
+    add_workers(pool, layout, has_checks);
+    run_faults(pool, layout.slots, has_checks, saboteur, verdict);
     saboteur.relent();
+    if (has_checks) add_jurors(pool, layout.slots);
     pool.finish(time_to_finish);
   } catch (const std::exception& violation) {
     verdict.violation = violation.what();
   }
   for (const JobStory& job : pool.jobs()) verdict.task_runs += job.runs.size();
+  for (const auto& [name, pc] : pool.pcs()) {
+    verdict.liars_caught += pool.standing_of(name).excluded() ? 1 : 0;
+  }
   verdict.stale_writes_refused = pool.auditor().stale_writes_refused();
   return verdict;
 }

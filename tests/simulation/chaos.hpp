@@ -13,6 +13,7 @@ struct Verdict {
   std::string violation;  ///< Empty if every check held.
   std::uint64_t faults = 0;
   std::uint64_t task_runs = 0;
+  std::uint64_t liars_caught = 0;
   std::uint64_t stale_writes_refused = 0;
 
   bool operator==(const Verdict&) const = default;

@@ -7,7 +7,9 @@
 #include <ctime>
 #include <deque>
 
+#include "dispatcher/fit.hpp"
 #include "dispatcher/places.hpp"
+#include "fdtp/schema/conversions.hpp"
 
 namespace p2hp::dispatcher {
 namespace {
@@ -17,8 +19,9 @@ class Bench : private Outbox {
   /// The tasks that have been assigned and not yet answered.
   std::deque<std::pair<LinkId, wire::Assign>> assigned;
 
-  void add_worker(std::uint64_t link, const std::string& tag = "") {
-    wire::Attach request;
+  std::vector<wire::Result> recorded;
+
+  void add_worker(std::uint64_t link, const std::string& tag = "", wire::Attach request = {}) {
     request.mutable_heartbeat()->set_slots(1);
     request.mutable_heartbeat()->mutable_software()->add_tags(tag);
     domain_.attach({LinkId{link}, {wire::WORKER, "w" + std::to_string(link)}}, request, *this);
@@ -40,8 +43,10 @@ class Bench : private Outbox {
     domain_.advance(*this);
     if (!results_.can_commit()) return;
     results_.begin_commit(Epoch{1});
-    for (const ResultLog::Entry& entry : results_.end_commit())
+    for (const ResultLog::Entry& entry : results_.end_commit()) {
       roster_.edit(entry.job).queue.settle(entry.tasks);
+      recorded.assign(entry.results.results().begin(), entry.results.results().end());
+    }
   }
 
   void finish_oldest(Duration took) {
@@ -128,6 +133,84 @@ TEST_CASE("a long task is copied when its progress stops, and not while it goes 
   };
   CHECK(runs_after_a_minute(0.01F) == 1);
   CHECK(runs_after_a_minute(0) == 2);
+}
+
+TEST_CASE("a worker is believed only about its own tasks, and for as long as it has had them") {
+  Bench bench;
+  bench.add_worker(1);
+  bench.add_job(1, 2, "ann");
+  bench.pass(1s);
+  const wire::Assign given = bench.assigned.at(0).second;
+  bench.pass(3s);
+  wire::Attach request;
+  wire::Attach::Holding& held = *request.add_holdings();
+  held.set_job(1);
+  held.set_ticket(given.description().ticket());
+  *held.mutable_tasks() = to_wire(RangeSet{{0, 2}});
+  *held.add_warrants() = given.warrant();
+  const auto claim = [&](std::uint64_t link, TaskIndex index) {
+    bench.add_worker(link, "", request);
+    bench.assigned = {{LinkId{link}, given}};
+    bench.assigned.front().second.mutable_tasks(0)->set_index(index);
+    bench.finish_oldest(1h);
+    bench.pass({});
+    return !bench.recorded.empty();
+  };
+  SECTION("not with another worker's ticket and warrant") {
+    CHECK(!claim(2, 0));
+  }
+  SECTION("not for a task that its warrant does not name") {
+    CHECK(!claim(1, 1));
+  }
+  SECTION("not with a warrant that it has dated back") {
+    held.mutable_warrants(0)->mutable_seal()->replace(0, 8, 8, '\0');
+    CHECK(!claim(1, 0));
+  }
+  SECTION("also after it has attached again") {
+    REQUIRE(claim(1, 0));
+    CHECK(bench.recorded[0].micros() == 3'000'000);
+  }
+}
+
+TEST_CASE("a PC is judged by the memory that its owner offers") {
+  wire::WorkerHeartbeat pc;
+  pc.set_slots(4);
+  pc.mutable_hardware()->set_memory_bytes(16'000);
+  pc.mutable_hardware()->set_offered_memory_bytes(8'000);
+  wire::JobTerms terms;
+  terms.mutable_needs()->set_memory_bytes(4'000);
+  CHECK((fit(terms, pc, true) == Fit::yes && width(terms.needs(), pc) == 2));
+  terms.mutable_needs()->set_memory_bytes(9'000);
+  CHECK(fit(terms, pc, true) == Fit::no);
+}
+
+TEST_CASE("results match whatever their standard error, times and order of files") {
+  wire::Result one;
+  for (const char* path : {"a", "b"}) one.add_files()->set_path(path);
+  wire::Result other = one;
+  other.mutable_files()->SwapElements(0, 1);
+  other.set_error_tail("warning");
+  other.set_micros(5);
+  CHECK(digest_of(one) == digest_of(other));
+  const int change = GENERATE(0, 1, 2, 3);
+  if (change == 0) other.set_output("x");
+  if (change == 1) other.mutable_large_output()->set_digest("x");
+  if (change == 2) other.mutable_files(0)->mutable_blob()->set_digest("x");
+  if (change == 3) other.add_puts()->set_path("x");
+  CHECK(digest_of(one) != digest_of(other));
+}
+
+TEST_CASE("a majority that outvotes a trusted worker gets nobody blamed") {
+  const bool is_trusted = GENERATE(false, true);
+  Ballot ballot;
+  for (const char* name : {"a", "b"}) ballot.add({name, name, false, Digest::of("x"), {}});
+  ballot.add({"c", "c", is_trusted, Digest::of("y"), {}});
+  ballot.add({"d", "d", false, Digest::of("z"), {}});
+  wire::Checking rule;
+  rule.set_agree(2);
+  ballot.count(rule);
+  CHECK(ballot.outcome().authors == std::vector<std::string>{"a", "b"});
+  CHECK(ballot.outcome().liars.size() == (is_trusted ? 0 : 2));
 }
 
 }  // namespace

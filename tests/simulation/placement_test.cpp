@@ -186,7 +186,8 @@ TEST_CASE("a copy gives way to real work") {
   run_until_starts(pool, job, 5);
   run_until_ends(pool, pool.submit({}), 1s);
   pool.finish(1min);
-  CHECK(job.runs[3].ended - job.runs[3].started == 1min);
+  const Run& original = *std::ranges::find(job.runs, 3U, &Run::index);
+  CHECK(original.ended - original.started == 1min);
 }
 
 TEST_CASE("J1: a PC that fails every task is set aside after a few, and is tried again later") {

@@ -17,13 +17,16 @@ std::string first_violation(Planted planted) {
 
 TEST_CASE("whatever dies, every task gets one result and nothing acknowledged is lost") {
   std::uint64_t stale_writes_refused = 0;
+  std::uint64_t liars_caught = 0;
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
     INFO("replay it with: build/tests/bin/simulate " << seed);
     const Verdict verdict = run_chaos(seed);
     CHECK(verdict.violation == "");
     stale_writes_refused += verdict.stale_writes_refused;
+    liars_caught += verdict.liars_caught;
   }
   CHECK(stale_writes_refused > 0);
+  CHECK(liars_caught > 0);
 }
 
 TEST_CASE("a seed replays the same run, event for event") {

@@ -23,13 +23,14 @@ int main(int argc, char** argv) {
     const Verdict verdict = run_chaos(seed, Planted::nothing, narrator);
     total.faults += verdict.faults;
     total.task_runs += verdict.task_runs;
+    total.liars_caught += verdict.liars_caught;
     total.stale_writes_refused += verdict.stale_writes_refused;
     if (verdict.violation.empty()) continue;
     ++failures;
     fmt::print("seed {}: {}\n", seed, verdict.violation);
     std::fflush(stdout);
   }
-  fmt::print("{} of {} seeds failed; {} faults, {} task runs, {} stale writes refused\n", failures,
-             *count, total.faults, total.task_runs, total.stale_writes_refused);
+  fmt::print("{} of {} seeds failed; {} faults, {} task runs, {} liars caught, {} stale writes refused\n", failures,
+             *count, total.faults, total.task_runs, total.liars_caught, total.stale_writes_refused);
   return failures == 0 ? 0 : 1;
 }

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "datapool/server/ledger/credit.hpp"
 #include "datapool/server/ledger/ledger.hpp"
+#include "datapool/server/ledger/members.hpp"
 #include "dispatcher/dispatcher.hpp"
+#include "fdtp/schema/job_spec.hpp"
 #include "fdtp/transfer/pipe.hpp"
 #include "fdtp/values/frames.hpp"
 #include "monitor/monitor.hpp"
@@ -85,12 +88,42 @@ wire::Message SimulatedPool::ask_monitor(const std::string& asker, const wire::M
   return **answer;
 }
 
-void SimulatedPool::add_worker(const std::string& name, unsigned slots, const std::string& domain) {
+void SimulatedPool::add_worker(const std::string& name, unsigned slots, const std::string& domain,
+                               const Membership& membership) {
+  record::Member member;
+  member.set_role(wire::WORKER);
+  member.set_name(name);
+  member.set_trust(membership.trust);
+  member.set_volunteer(membership.volunteer);
+  store_.begin();
+  books().records.put(datapool::Key(datapool::Table::members, name), member);
+  store_.commit();
+  store_.sync();
   SimulatedPc& pc = pcs_.try_emplace(name, static_cast<Surroundings&>(*this)).first->second;
   network_.add(add_machine(name), {wire::WORKER, name}, [=, &pc](Process& process) {
     return pc.boot(process, {.slots = slots, .domain = domain});
   });
   machine(name).start();
+}
+
+void SimulatedPool::corrupt(const std::string& worker, double chance) {
+  pcs_.at(worker).chance_of_lie = chance;
+  auditor_.liars.insert(worker);
+}
+
+wire::Standing SimulatedPool::standing_of(const std::string& worker) {
+  datapool::Books open = books();
+  return datapool::members::standing_of(open, worker);
+}
+
+wire::JobStatus SimulatedPool::status_of(const JobStory& job) {
+  datapool::Books open = books();
+  return datapool::JobBook::find(open, job.id)->status();
+}
+
+wire::Credits SimulatedPool::credits() {
+  datapool::Books open = books();
+  return datapool::credit::report(open, {wire::OWNER, "owner"});
 }
 
 JobStory& SimulatedPool::submit(const Workload& workload) {
@@ -123,17 +156,23 @@ void SimulatedPool::run_for(Duration time) {
 void SimulatedPool::finish(Duration limit) {
   run_until([this] { return std::ranges::all_of(stories_, &JobStory::ended); }, limit,
             "the end of all jobs");
+  // A job runs again after its end if a PC that worked on it is caught lying.
+  const auto is_over = [this](const JobStory& story) { return has_ended(status_of(story)); };
+  run_until([&] { return std::ranges::all_of(stories_, is_over); }, limit,
+            "the end of redone work");
   const auto is_clean = [this](const auto& pc) {
     return !machine(pc.first).is_running() || pc.second.is_clean();
   };
   run_until([&] { return std::ranges::all_of(pcs_, is_clean); }, 1min, "the workers' clean-up");
   audit();
-  for (const JobStory& story : stories_) Auditor::check_results(story);
+  for (const JobStory& story : stories_) auditor_.check_results(story);
+  datapool::Books open = books();
+  auditor_.check_trust(open, stories_, credits());
 }
 
 void SimulatedPool::audit() {
-  datapool::Books books{datapool::Records(store_), *this};
-  auditor_.check_store(books, stories_);
+  datapool::Books open = books();
+  auditor_.check_store(open, stories_);
 }
 
 void SimulatedPool::transfer(Process& client, wire::Syn syn, Outcome outcome) {

@@ -19,6 +19,12 @@ struct Layout {
   bool shared_server = false;
 };
 
+/// How a worker was invited.
+struct Membership {
+  wire::Trust trust = wire::OPEN;
+  std::string volunteer{};
+};
+
 /// A whole pool of production cores in one thread, under a virtual clock, network and disk. Its
 /// machines are "server", "user", "m1", ..., "d1", ..., "w1", ..., and one for each other user.
 class SimulatedPool : private Surroundings, private datapool::Host {
@@ -36,7 +42,15 @@ class SimulatedPool : private Surroundings, private datapool::Host {
   std::map<std::string, SimulatedPc>& pcs() { return pcs_; }
 
   /// A worker joins, and asks for the domain if one is named.
-  void add_worker(const std::string& name, unsigned slots, const std::string& domain = "");
+  void add_worker(const std::string& name, unsigned slots, const std::string& domain = "",
+                  const Membership& membership = {});
+  /// The PC gives a random output with that chance from now on, and the auditor knows it.
+  void corrupt(const std::string& worker, double chance = 1);
+
+  // What the Datapool has on record.
+  wire::Standing standing_of(const std::string& worker);
+  wire::JobStatus status_of(const JobStory& job);
+  wire::Credits credits();
 
   JobStory& submit(const Workload& workload);
   void cancel(JobStory& job) { user(job.workload.user).cancel(job); }
@@ -62,6 +76,7 @@ class SimulatedPool : private Surroundings, private datapool::Host {
  private:
   Machine& add_machine(const std::string& name);
   void add_datapool();
+  datapool::Books books() { return {datapool::Records(store_), *this}; }
   /// One that is new joins.
   SimulatedUser& user(const std::string& name);
 

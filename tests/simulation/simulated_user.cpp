@@ -40,6 +40,13 @@ wire::JobSpec spec_of(const JobStory& story) {
   if (!workload.program.empty()) needs.add_programs(workload.program);
   if (!workload.tag.empty()) needs.add_tags(workload.tag);
   if (!workload.folder.empty()) needs.add_folders(workload.folder);
+  needs.set_network(workload.network);
+  wire::Checking& checking = *spec.mutable_checking();
+  checking.set_agree(workload.agree);
+  checking.set_most(workload.most);
+  checking.set_thinning(workload.thinning);
+  checking.set_repeatable(workload.repeatable);
+  if (workload.validator) checking.add_validator("compare");
   return spec;
 }
 

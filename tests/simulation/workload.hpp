@@ -37,6 +37,7 @@ struct Workload {
   std::string program{};
   std::string tag{};
   std::string folder{};
+  bool network = false;
 
   Duration by{};                ///< The job's deadline, from its submission.
   std::uint64_t due_every = 0;  ///< The subtask has a deadline of its own,
@@ -48,6 +49,14 @@ struct Workload {
   std::string own_files{};  ///< Each subtask has one.
 
   unsigned rounds = 0;  ///< How often its user answers a failure with `RetryJob`.
+
+  // As in `Checking`.
+  unsigned agree = 0;
+  unsigned most = 0;
+  bool thinning = false;
+  bool repeatable = false;
+  bool validator = false;
+  bool varies = false;  ///< No two runs agree, though the job is checked by digest.
 
   static bool is_hit(std::uint64_t every, TaskIndex index) {
     return every != 0 && index % every == every - 1;
@@ -82,9 +91,12 @@ struct JobStory {
 
   std::string input_of(TaskIndex index) const { return name + "/" + std::to_string(index); }
 
-  /// No two runs give the same output, so that a result which is replaced shows.
+  /// No two runs give the same output, so that a result which is replaced shows, unless their
+  /// digests are to be compared.
   std::string output_of(const std::string& input, std::size_t run) const {
-    return input + "=" + std::to_string(run);
+    const bool is_checked = workload.agree > 1 || workload.repeatable;
+    const bool is_exact = is_checked && !workload.validator && !workload.varies;
+    return input + "=" + std::to_string(is_exact ? 0 : run);
   }
 };
 

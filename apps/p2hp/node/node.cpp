@@ -58,8 +58,9 @@ class Roles {
     const Addresses own =
         datapool_ || !listens(settings_) ? Addresses() : public_addresses(settings_);
     if (runs(settings_, wire::MONITOR)) {
-      monitor_.emplace(network, wire::MONITOR, own,
-                       monitor::Notary{home.identity(wire::MONITOR), home.authority().certificate});
+      monitor_.emplace(
+          network, wire::MONITOR, own,
+          monitor::Notary{current_identity(home, wire::MONITOR), home.authority().certificate});
     }
     if (runs(settings_, wire::DISPATCHER)) {
       dispatcher_.emplace(network, wire::DISPATCHER, endpoint(wire::DISPATCHER, own));

@@ -178,7 +178,8 @@ TEST_CASE(
 
 TEST_CASE("R8: clocks that jump and PCs that all sleep cause no time-out and no reconnection") {
   SimulatedPool pool({.monitors = 2, .dispatchers = 2, .workers = 4});
-  const JobStory& job = pool.submit({.tasks = 8, .task_time = 20s});
+  // No task ends just as the dispatcher looks for slow ones, which might earn it a copy.
+  const JobStory& job = pool.submit({.tasks = 8, .task_time = 20250ms});
   pool.run_for(5s);
   const std::uint64_t dials = pool.network().dials();
   pool.jump_date(5h);

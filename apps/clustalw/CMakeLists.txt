@@ -45,7 +45,7 @@ p2hp_library(clustalw_command
   USES clustalw_tree)
 
 add_executable(p2hp-clustalw main_task.cpp)
-target_link_libraries(p2hp-clustalw PRIVATE clustalw_command clustalw_job p2hp::main)
+target_link_libraries(p2hp-clustalw PRIVATE clustalw_command clustalw_job p2hp::main p2hp_fdtp)
 
 add_executable(p2hp-clustalw-subtask subtask.cpp)
 target_link_libraries(p2hp-clustalw-subtask PRIVATE clustalw_job p2hp::sub)

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <iostream>
 #include <map>
+#include <sstream>
 #include <utility>
 
 #include "apps/clustalw/command/options.hpp"
@@ -16,6 +17,7 @@
 #include "apps/clustalw/job/collector.hpp"
 #include "apps/clustalw/job/messages.hpp"
 #include "apps/clustalw/job/plan.hpp"
+#include "fdtp/values/text.hpp"
 
 namespace p2hp::clustalw {
 namespace {
@@ -125,6 +127,12 @@ void run(const Options& options) {
   if (!std::cout) throw Error(ErrorCode::failed, "cannot write to standard output");
 }
 
+/// It may quote a file's names or a worker's words.
+void report(const std::exception& error) {
+  std::istringstream lines(std::string("error: ") + error.what());
+  for (std::string line; std::getline(lines, line);) std::cerr << printable(line) << '\n';
+}
+
 }  // namespace
 }  // namespace p2hp::clustalw
 
@@ -134,10 +142,10 @@ int main(int argc, char** argv) {
     p2hp::clustalw::run(p2hp::clustalw::parse_options(arguments));
     return 0;
   } catch (const p2hp::Error& error) {
-    std::cerr << "error: " << error.what() << '\n';
+    p2hp::clustalw::report(error);
     return error.exit_status();
   } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << '\n';
+    p2hp::clustalw::report(error);
     return 1;
   }
 }

@@ -1,3 +1,4 @@
+add_subdirectory(checking)
 add_subdirectory(faults)
 add_subdirectory(follow)
 add_subdirectory(joining)

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <condition_variable>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "datapool/client/private_pool.hpp"
@@ -17,6 +19,9 @@ namespace p2hp::datapool {
 namespace {
 
 constexpr Duration counting_interval = 1s;
+constexpr Duration renewal_interval = 1h;
+/// How long a command that has finished waits for its new certificate.
+constexpr Duration renewal_patience = 2s;
 
 wire::Role user_role(const Home& home, const wire::NodeSettings& settings) {
   for (const wire::Role role : {wire::OWNER, wire::USER}) {
@@ -61,9 +66,52 @@ struct Session::State {
         caller(patience, random_seed(), private_pool ? private_advice(home) : Caller::usual_advice),
         shell(network, role, false, caller),
         files(*tls, role, network.pool()),
-        thread([this] { loop.run(); }) {}
+        thread([this] {
+          caller.watch_directory([this](const wire::Directory& directory) {
+            tell_of_doubts(directory);
+            renew_if_due(directory.clock());
+          });
+          loop.run();
+        }) {}
 
-  ~State() { loop.stop(); }
+  ~State() {
+    std::unique_lock lock(renewal_mutex);
+    renewed.wait_for(lock, renewal_patience, [this] { return !renewing; });
+    loop.stop();
+  }
+
+  void tell_of_doubts(const wire::Directory& directory) {
+    for (const std::uint64_t job : directory.doubted_jobs()) {
+      if (!doubts_told.insert(job).second) continue;
+      tell(fmt::format(
+          "job {0}: results that were delivered came from a PC caught lying, and are being redone; "
+          "see `p2hp why {0}`, and fetch them again with `p2hp get {0} --force`",
+          job));
+    }
+  }
+
+  void renew_if_due(std::int64_t pool_clock) {
+    if (Clock::now() < next_renewal) return;
+    next_renewal = Clock::now() + renewal_interval;
+    if (!renewal_is_due(certificate, pool_clock)) return;
+    set_renewing(true);
+    caller.ask(wire::DATAPOOL, wrap(renewal_request(identity)), [this](wire::Message&& answer) {
+      try {
+        certificate = unwrap<wire::Joined>(std::move(answer)).certificate();
+        tls->add_identity(role, {certificate, identity.key});
+        store_renewal(home, role, certificate);
+      } catch (const Error& error) {
+        if (!error.retryable()) tell("cannot renew the certificate: " + printable(error.what()));
+      }
+      set_renewing(false);
+    });
+  }
+
+  void set_renewing(bool now) {
+    const std::scoped_lock lock(renewal_mutex);
+    renewing = now;
+    renewed.notify_all();
+  }
 
   void tell(const std::string& news) {
     const std::string line = "p2hp: " + news + "\n";
@@ -102,6 +150,12 @@ struct Session::State {
   std::atomic<bool> may_count_workers = true;
   std::atomic<Instant> next_count = Clock::now() + counting_interval;
   bool counted_no_workers = false;
+  std::set<std::uint64_t> doubts_told;
+  std::string certificate = identity.certificate;
+  Instant next_renewal{};
+  std::mutex renewal_mutex;
+  std::condition_variable renewed;
+  bool renewing = false;
   std::jthread thread;
 };
 

@@ -1,19 +1,23 @@
 #include "datapool/server/file_server.hpp"
 
 #include <fmt/format.h>
+#include <sys/socket.h>
+
+#include <algorithm>
 
 #include "fdtp/transfer/data_channel.hpp"
 
 namespace p2hp::datapool {
 namespace {
 
-/// A client past this is hung up on, and dials again after a pause.
+/// A member gets a further one only while it has fewer than are free, so that some are always left
+/// for others. A client that gets none is hung up on, and dials again after a pause.
 constexpr std::size_t most_clients = 256;
 
 class PeerFiles : public transfer::FileService {
  public:
-  PeerFiles(Writer& writer, const BlobStore& blobs, Peer peer)
-      : writer_(writer), blobs_(blobs), peer_(std::move(peer)) {}
+  PeerFiles(Writer& writer, const BlobStore& blobs, SparseLog& log, Peer peer)
+      : writer_(writer), blobs_(blobs), log_(log), peer_(std::move(peer)) {}
 
   std::vector<transfer::Outgoing> begin_get(const wire::Syn& syn) override {
     ask<wire::AuthoriseTransfer, wire::SynAck>(syn);
@@ -51,8 +55,8 @@ class PeerFiles : public transfer::FileService {
 
   void failed(const wire::Syn& syn, const Error& why) override {
     if (why.retryable()) return;
-    writer_.note(fmt::format("a transfer of the {} {} failed: {}", role_name(peer_.role),
-                             peer_.name, why.what()));
+    log_.write(Clock::now(), fmt::format("a transfer of the {} {} failed: {}",
+                                         role_name(peer_.role), peer_.name, why.what()));
     if (syn.put() && why.code() == ErrorCode::failed)
       remove_partials(syn);  // they may fill the disk
     if (!std::exchange(getting_, false) || why.code() != ErrorCode::corrupt) return;
@@ -93,6 +97,7 @@ class PeerFiles : public transfer::FileService {
 
   Writer& writer_;
   const BlobStore& blobs_;
+  SparseLog& log_;
   Peer peer_;
   bool getting_ = false;
 };
@@ -100,26 +105,47 @@ class PeerFiles : public transfer::FileService {
 }  // namespace
 
 FileServer::FileServer(Network& network, Writer& writer, const BlobStore& blobs)
-    : writer_(writer), blobs_(blobs) {
-  network.serve_data(wire::DATAPOOL, [this](TlsStream stream) { take(std::move(stream)); });
+    : writer_(writer),
+      blobs_(blobs),
+      log_([&writer](const std::string& line) { writer.note(line); }) {
+  network.serve_data(
+      wire::DATAPOOL, [this](TlsStream stream) { take(std::move(stream)); },
+      [this](const std::string& member) { cut(member); });
 }
 
 void FileServer::take(TlsStream stream) {
   clients_.remove_if([](const Client& client) { return client.gone.load(); });
-  if (clients_.size() >= most_clients) return;
+  const std::string member = stream.peer().name;
+  const std::size_t own = std::ranges::count(clients_, member, &Client::member);
+  if (own >= most_clients - clients_.size()) return;
   Client& client = clients_.emplace_back();
+  client.member = member;
+  client.socket = stream.socket();
   client.thread = std::jthread(
       [this, &client](const std::stop_token& stop, TlsStream owned) {
-        try {
-          PeerFiles files(writer_, blobs_, owned.peer());
-          transfer::DataChannel channel(std::move(owned), transfer::Side::server, stop);
-          while (channel.is_usable()) channel.serve_one(files);
-        } catch (const std::exception& error) {
-          writer_.note(error.what());
-        }
+        serve(client, std::move(owned), stop);
         client.gone = true;
       },
       std::move(stream));
+}
+
+void FileServer::serve(Client& client, TlsStream stream, const std::stop_token& stop) {
+  PeerFiles files(writer_, blobs_, log_, stream.peer());
+  transfer::DataChannel channel(std::move(stream), transfer::Side::server, stop);
+  try {
+    while (channel.is_usable()) channel.serve_one(files);
+  } catch (const std::exception& error) {
+    log_.write(Clock::now(), error.what());
+  }
+  const std::scoped_lock lock(client.mutex);
+  client.socket = -1;
+}
+
+void FileServer::cut(const std::string& member) {
+  for (Client& client : clients_) {
+    const std::scoped_lock lock(client.mutex);
+    if (client.member == member && client.socket >= 0) ::shutdown(client.socket, SHUT_RDWR);
+  }
 }
 
 }  // namespace p2hp::datapool

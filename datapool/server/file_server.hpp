@@ -2,10 +2,13 @@
 
 #include <atomic>
 #include <list>
+#include <mutex>
+#include <string>
 #include <thread>
 
 #include "datapool/blobs/blob_store.hpp"
 #include "datapool/server/writer.hpp"
+#include "fdtp/messages/sparse_log.hpp"
 
 namespace p2hp::datapool {
 
@@ -17,14 +20,20 @@ class FileServer {
 
  private:
   struct Client {
+    std::string member;
+    std::mutex mutex;
+    int socket = -1;  // while it is open
     std::atomic<bool> gone = false;
     std::jthread thread;
   };
 
   void take(TlsStream stream);
+  void serve(Client& client, TlsStream stream, const std::stop_token& stop);
+  void cut(const std::string& member);
 
   Writer& writer_;
   const BlobStore& blobs_;
+  SparseLog log_;
   std::list<Client> clients_;
 };
 

@@ -1,4 +1,7 @@
-p2hp_library(p2hp_fuzz_targets SOURCES targets.cpp USES p2hp_loopback p2hp_monitor)
+# The test suite runs each target on mutants of its samples; scripts/fuzz runs them under libFuzzer.
+p2hp_library(p2hp_fuzz_targets
+  SOURCES catalogue.cpp clustalw_targets.cpp job_targets.cpp pc_targets.cpp targets.cpp
+  USES clustalw_command clustalw_job p2hp_cli p2hp_loopback)
 target_compile_options(p2hp_fuzz_targets PRIVATE -O0)
 
 p2hp_test(fuzz SOURCES mutation_test.cpp USES p2hp_fuzz_targets)

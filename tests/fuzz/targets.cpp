@@ -8,29 +8,16 @@
 #include "fdtp/transfer/data_channel.hpp"
 #include "fdtp/values/address.hpp"
 #include "fdtp/values/limits.hpp"
-#include "fdtp/values/text.hpp"
+#include "fdtp/values/quantities.hpp"
+#include "monitor/job_file/checking.hpp"
 #include "monitor/job_file/due.hpp"
 #include "monitor/job_file/fasta.hpp"
 #include "monitor/job_file/settings.hpp"
+#include "tests/fuzz/promises.hpp"
 #include "tests/unit/fdtp/loopback.hpp"
 
 namespace p2hp::fuzz {
 namespace {
-
-void expect(bool holds, const char* promise) {
-  if (!holds) throw std::logic_error(std::string("broken promise: ") + promise);
-}
-
-/// Empty if the parser refuses.
-template <typename Parser>
-auto attempt(Parser parse) -> std::optional<decltype(parse())> {
-  try {
-    return parse();
-  } catch (const Error& error) {
-    expect(printable(error.what()) == error.what(), "an error is safe to show");
-    return std::nullopt;
-  }
-}
 
 /// The bodies up to the end or to a frame that is too long.
 std::vector<std::string> bodies_in(std::string_view stream, std::size_t piece) {
@@ -188,6 +175,27 @@ void fuzz_deadline(std::string_view input) {
   if (!left) return;
   expect(left->count() > 0 && std::uint64_t(left->count()) <= limits::longest_millis,
          "a deadline is ahead, and within the limit");
+}
+
+void fuzz_quantities(std::string_view input) {
+  if (const auto size = attempt([&] { return parse_size(input); })) {
+    expect(*size > 0 && !size_text(*size).empty(), "a size is not 0");
+  }
+  if (const auto time = attempt([&] { return parse_duration(input); })) {
+    expect(time->count() > 0 && std::uint64_t(time->count()) <= limits::longest_millis &&
+               !duration_text(*time).empty(),
+           "a time is not 0, and within the limit");
+  }
+}
+
+void fuzz_checking(std::string_view input) {
+  wire::Checking checking;
+  if (accepts([&] { monitor::parse_check(input, checking); })) {
+    expect(checking.agree() <= limits::copies && checking.most() <= limits::copies &&
+               (checking.most() == 0 || checking.most() >= checking.agree()),
+           "a check can be met, within the limit");
+  }
+  attempt([&] { return monitor::split_command(input); });
 }
 
 void fuzz_text(std::string_view input) {

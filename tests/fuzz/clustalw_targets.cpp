@@ -1,0 +1,49 @@
+#include "apps/clustalw/command/options.hpp"
+#include "apps/clustalw/job/messages.hpp"
+#include "apps/clustalw/sequences/fasta.hpp"
+#include "tests/fuzz/promises.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace p2hp::fuzz {
+namespace {
+
+/// As `attempt`, for a parser whose errors repeat the user's own names as they are.
+template <typename Parser>
+auto try_to(Parser parse) -> std::optional<decltype(parse())> {
+  try {
+    return parse();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void fuzz_clustalw_fasta(std::string_view input) {
+  const auto sequences = try_to([&] { return clustalw::parse_fasta(input, "in.fasta"); });
+  if (!sequences) return;
+  expect(sequences->size() >= 2, "there is something to align");
+  const std::string shared =
+      clustalw::encode_sequences(clustalw::SequenceType::protein, *sequences);
+  expect(clustalw::decode_sequences(shared).letters.size() == sequences->size(),
+         "sequences survive their message");
+}
+
+void fuzz_clustalw_messages(std::string_view input) {
+  attempt([&] { return clustalw::decode_sequences(input); });
+  if (const auto range = attempt([&] { return clustalw::decode_range(input); })) {
+    expect(clustalw::encode_range(*range) == input, "only what encode writes is a range");
+  }
+  if (const auto counts = attempt([&] { return clustalw::decode_identities(input); })) {
+    expect(clustalw::encode_identities(*counts) == input, "only what encode writes is an output");
+  }
+}
+
+void fuzz_clustalw_options(std::string_view input) {
+  const auto options = try_to([&] { return clustalw::parse_options(parts_of(input)); });
+  if (!options) return;
+  expect(options->help || !options->input_file.empty(), "there is an input");
+  expect(options->pairs_per_task != 0U, "a task has pairs");
+}
+
+}  // namespace p2hp::fuzz

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "fdtp/identity/openssl.hpp"
+#include "fdtp/identity/sharing.hpp"
 
 namespace p2hp {
 
@@ -14,7 +15,7 @@ wire::Renew renewal_request(const Identity& identity) {
 }
 
 Identity store_renewal(const Home& home, wire::Role role, const std::string& certificate) {
-  const Descriptor lock = open_file(home / "renewal.lock", O_RDWR | O_CREAT);
+  const Descriptor lock = open_file(shared_home(home) / "renewal.lock", O_RDWR | O_CREAT);
   checked(::flock(lock.get(), LOCK_EX), "cannot lock " + home.folder().string());
   Identity identity = home.identity(role);
   if (X509_check_private_key(openssl::read_certificate(certificate).get(),

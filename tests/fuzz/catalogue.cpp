@@ -104,7 +104,11 @@ std::vector<Target> of_jobs_and_members() {
        fuzz_placeholders,
        5000,
        {{"out/", "{", "stem", "}", "{}", "{n}", "\n", "./", "a*", ".txt", "\n", "{}"}}},
-      {"pattern", fuzz_pattern, 5000, {{"out", "/", "*", ".", "[", "a-z", "]", "?", "\\"}}},
+      {"pattern",
+       fuzz_pattern,
+       5000,
+       {{"out", "/", "*", ".", "[", "a-z", "]", "?", "\\"},
+        {"a/", "**", "/", "*", "\n", "a", "/", "b", "/", ".c"}}},
   };
 }
 
@@ -187,6 +191,7 @@ std::vector<Target> of_a_pc() {
        {{"idle ", "10m", "\n", "cpu ", "50", "\n", "memory ", "2G", "\n", "users ", "a,b", "\n",
          "hours 19:00-07:00\n", "battery yes\n", "cores 2\n", "tag gpu\n", "share /opt\n"}}},
       {"pause", fuzz_pause, 500, {{"4000000000", " ", "boot", " ", "12345", "\n"}}},
+      {"machine", fuzz_machine, 2000, {{"host", " ", "lab-1", "\n", "card 0a\n", "folder /h\n"}}},
       {"relocation",
        fuzz_relocation,
        1000,

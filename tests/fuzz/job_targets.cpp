@@ -160,6 +160,8 @@ void fuzz_pattern(std::string_view input) {
   const std::string plain = as_pattern(text);
   expect(!has_wildcard(plain) && as_path(plain) == text, "a text survives as a pattern");
   expect(matches(plain, text), "a text's pattern matches it");
+  const std::vector<std::string> parts = parts_of(text);
+  matches(parts.front(), parts.back());
 }
 
 }  // namespace p2hp::fuzz

@@ -6,6 +6,7 @@
 #include "datapool/server/backup/backup_folder.hpp"
 #include "datapool/server/backup/record_file.hpp"
 #include "datapool/server/store/format.hpp"
+#include "fdtp/identity/machine.hpp"
 #include "tests/fuzz/promises.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "worker/os/software_places.hpp"
@@ -68,6 +69,13 @@ void fuzz_pause(std::string_view input) {
   file_with(worker::pause_file(home), input);
   expect(worker::read_pause(home) || input.find_first_of("0123456789") != std::string_view::npos,
          "a pause that cannot be understood holds");
+}
+
+void fuzz_machine(std::string_view input) {
+  const Machine machine = Machine::parse(std::string(input));
+  expect(Machine::parse(machine.text()).text() == machine.text(), "marks survive their text");
+  expect(machine.resembles(machine), "a PC resembles itself");
+  expect(machine.label().find_first_of("/.") == std::string::npos, "a label is a folder's name");
 }
 
 void fuzz_relocation(std::string_view input) {

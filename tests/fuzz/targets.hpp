@@ -43,6 +43,7 @@ void fuzz_shown_text(std::string_view input);
 void fuzz_hours(std::string_view input);
 void fuzz_preferences(std::string_view input);
 void fuzz_pause(std::string_view input);
+void fuzz_machine(std::string_view input);
 void fuzz_relocation(std::string_view input);
 void fuzz_spool(std::string_view input);
 void fuzz_record_file(std::string_view input);

@@ -30,7 +30,7 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 class Upload {
  public:
   explicit Upload(TlsStream stream, const transfer::Access& access = {})
-      : pipe_(std::move(stream), transfer::Side::client, {}) {
+      : pipe_(std::move(stream), transfer::Side::client, {}, nullptr) {
     wire::Syn syn;
     syn.set_put(true);
     syn.set_job(access.job);
@@ -220,7 +220,7 @@ TEST_CASE_METHOD(Scene, "a user is told once in each command that delivered resu
   const std::string id = std::to_string(read.job());
   for (const char* command : {"workers", "jobs"}) {
     const std::string said = home.p2hp({command}).err;
-    CHECK(occurrences(said, "`p2hp get " + id + " --force`") == 1);
+    CHECK(occurrences(said, "again with `p2hp get " + id + " --force`") == 1);
     CHECK_THAT(said, Contains("caught lying") && Contains("`p2hp why " + id + "`"));
   }
   CHECK_THAT(pool.server().p2hp({"workers"}).err, !Contains("lying"));

@@ -278,7 +278,13 @@ TEST_CASE_METHOD(Users, "a user can neither see nor touch another's job") {
     CHECK(answer.peeked().ByteSizeLong() + answer.explanation().ByteSizeLong() == 0);
   }
   CHECK(datapool.call<wire::JobList>(wire::ListJobs()).jobs().empty());
-  CHECK(monitor.call<wire::WorkerList>(wire::ListWorkers()).workers(0).heartbeat().tasks().empty());
+  const auto job_on_worker = [](Line& line) {
+    const auto tasks =
+        line.call<wire::WorkerList>(wire::ListWorkers()).workers(0).heartbeat().tasks();
+    return tasks.empty() ? 0 : tasks[0].job();
+  };
+  CHECK(job_on_worker(ada_to_monitor) == id);
+  CHECK(job_on_worker(monitor) == 0);
   CHECK_THAT(datapool.call<wire::Credits>(wire::GetCredit()).DebugString(), !Contains("ada"));
 
   wire::JobSpec step = job(bob, "true", 1, "Bob's data");

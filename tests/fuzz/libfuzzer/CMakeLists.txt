@@ -11,15 +11,16 @@ set(parsers
   apps/clustalw/sequences/fasta.cpp apps/p2hp/output/harmless.cpp
   datapool/server/backup/backup_folder.cpp datapool/server/backup/record_file.cpp
   datapool/server/store/format.cpp
-  fdtp/identity/signatures.cpp fdtp/identity/token.cpp fdtp/identity/warrants.cpp
+  fdtp/identity/machine.cpp fdtp/identity/signatures.cpp fdtp/identity/token.cpp
+  fdtp/identity/warrants.cpp
   fdtp/messages/envelope.cpp
   fdtp/schema/conversions.cpp fdtp/schema/job_spec.cpp fdtp/schema/listing.cpp
   fdtp/schema/outputs.cpp fdtp/schema/task.cpp
   fdtp/slot/protocol.cpp
   fdtp/transfer/data_channel.cpp fdtp/transfer/landing.cpp fdtp/transfer/machine.cpp
   fdtp/transfer/pipe.cpp
-  fdtp/values/address.cpp fdtp/values/fmt_library.cpp fdtp/values/frames.cpp fdtp/values/pattern.cpp
-  fdtp/values/quantities.cpp fdtp/values/range_set.cpp fdtp/values/text.cpp
+  fdtp/values/address.cpp fdtp/values/fmt_library.cpp fdtp/values/frames.cpp
+  fdtp/values/pattern.cpp fdtp/values/quantities.cpp fdtp/values/range_set.cpp fdtp/values/text.cpp
   worker/os/linux/software_places.cpp
   worker/owner/hours.cpp worker/owner/pause.cpp worker/owner/preferences.cpp
   worker/owner/settings.cpp

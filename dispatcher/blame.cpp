@@ -76,8 +76,8 @@ bool raise_memory(const Roster& roster, const Worker& worker, const Holding& hol
   std::uint64_t had =
       raised != holding.raised_memory.end() ? raised->second : job.needs().memory_bytes();
   if (had == 0) {
-    const std::uint64_t per_slot =
-        offered_memory(worker.heartbeat) / std::max<std::uint64_t>(1, usual_slots(worker.heartbeat));
+    const std::uint64_t per_slot = offered_memory(worker.heartbeat) /
+                                   std::max<std::uint64_t>(1, usual_slots(worker.heartbeat));
     had = std::max(per_slot, result.peak_memory_bytes());
   }
   const std::uint64_t most =
@@ -140,7 +140,8 @@ bool needs_second_opinion(const Roster& roster, const Worker& worker, const Hold
          has_other(roster, worker, job, is_untried);
 }
 
-/// Where one volunteer's word does not complete a task, it does not fail it either.
+/// Where one volunteer's word does not complete a task, it does not fail it either. One that has
+/// really expired is found so by the queue.
 bool needs_witness(const Roster& roster, const Worker& worker, const Job& job,
                    const wire::Result& result, const History& history) {
   const wire::Standing& standing = worker.standing();
@@ -152,8 +153,8 @@ bool needs_witness(const Roster& roster, const Worker& worker, const Job& job,
            other.width_of(job, &history) <= other.slots();
   };
   return (needs_agreement(job.checking()) || job.ballots.find(result.index()) != nullptr) &&
-         standing.trust() != wire::TRUSTED && result.cause() != wire::Result::EXPIRED &&
-         history.tries <= most_free_tries && std::ranges::all_of(history.tried, is_colleague) &&
+         standing.trust() != wire::TRUSTED && history.tries <= most_free_tries &&
+         std::ranges::all_of(history.tried, is_colleague) &&
          has_other(roster, worker, job, could_witness);
 }
 

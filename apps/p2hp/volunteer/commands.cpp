@@ -41,7 +41,7 @@ Json json_of(const worker::Status& status) {
 
 void print_tasks(const worker::Status& status) {
   if (status.tasks().empty()) return;
-  std::vector<Row> rows = {{"JOB", "NAME", "USER", "TASK", "CORES", "TIME"}};
+  std::vector<Row> rows = {{"JOB", "NAME", "USER", "INDEX", "CORES", "TIME"}};
   for (const Task& task : status.tasks()) {
     rows.push_back(
         {std::to_string(task.job()), task.job_name(), task.user(), std::to_string(task.index()),

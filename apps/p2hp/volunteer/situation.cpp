@@ -1,13 +1,10 @@
 #include "apps/p2hp/volunteer/situation.hpp"
 
-#include <fmt/chrono.h>
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cctype>
 #include <thread>
 
-#include "worker/owner/pause.hpp"
+#include "worker/owner/decision.hpp"
 #include "worker/shell/status_file.hpp"
 
 namespace p2hp::cli {
@@ -78,10 +75,7 @@ Explanation explain_without_worker(const Situation& situation, const Home& home)
 
 std::string pause_text(const Home& home) {
   const std::optional<worker::Pause> pause = worker::read_pause(home);
-  if (!pause) return {};
-  if (!pause->until) return "paused until `p2hp resume`";
-  return fmt::format("paused until {:%Y-%m-%d %H:%M:%S}",
-                     fmt::localtime(pause->until->time_since_epoch().count()));
+  return pause ? worker::decide({}, {.pause = pause}).why : "";
 }
 
 Situation find_situation(const Home& home) {

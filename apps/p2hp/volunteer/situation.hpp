@@ -23,7 +23,7 @@ struct Situation {
 /// A home that has joined nothing tells of its private pool.
 Situation find_situation(const Home& home);
 
-/// "paused until 2027-01-02 14:00", or empty if no pause is in force.
+/// Until when it is paused, or empty if no pause is in force.
 std::string pause_text(const Home& home);
 
 }  // namespace p2hp::cli

@@ -184,5 +184,22 @@ TEST_CASE_METHOD(Commands, "a file can be both a checkpoint and an output") {
   CHECK(read_file(pool.folder() / "log") == "kept\n");
 }
 
+TEST_CASE_METHOD(Commands, "a validator finds both results, with their files, in a and b") {
+  pool.join("worker", "other", {}, {"--volunteer", "other"});
+  write_file(
+      pool.folder() / "match",
+      "for r in a b; do [ $(wc -c < $r/stdout) = $1 ] && grep x $r/files/out/file || exit 1; "
+      "done; ! cmp a/stdout b/stdout");
+  const auto status = [&](const std::string& printed, const std::string& expected) {
+    return run({"--check", "2/2", "--retries", "0", "--input", "match", "--output", "out/file",
+                "--validator", "sh match " + expected},
+               "echo x > out/file; head -c " + printed + " /dev/urandom")
+        .status;
+  };
+  CHECK(status("16", "16") == 0);
+  CHECK(status("100000", "100000") == 0);
+  CHECK(status("16", "17") == 1);
+}
+
 }  // namespace
 }  // namespace p2hp::test

@@ -1,4 +1,5 @@
 add_subdirectory(checking)
+add_subdirectory(confinement)
 add_subdirectory(faults)
 add_subdirectory(follow)
 add_subdirectory(joining)

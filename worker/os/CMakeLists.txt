@@ -4,8 +4,10 @@ p2hp_library(p2hp_worker_os
     linux/call_broker.cpp
     linux/declared_files.cpp
     linux/disk_use.cpp
+    linux/file_copies.cpp
     linux/folder_removal.cpp
     linux/idle_priority.cpp
+    linux/job_files.cpp
     linux/landlock.cpp
     linux/launcher.cpp
     linux/launcher_channel.cpp

@@ -157,7 +157,7 @@ struct Printed {
 enum class TaskStream { output, error };
 
 /// One slot's launcher, for the tasks of one job, one at a time. Calls block, and come from the
-/// thread that made it unless they say otherwise; no task survives that thread. Calls throw if the
+/// thread that made it unless they say otherwise; that thread must outlive it. Calls throw if the
 /// sandbox itself fails, which is the PC's fault and not the task's; it is of no more use then.
 class Sandbox {
  public:

@@ -3,6 +3,15 @@
 #include <cstdlib>
 
 namespace p2hp::test {
+namespace {
+
+Words wrapper_for(const std::string& isolation) {
+  if (isolation == "namespaces") return {};
+  return isolation == "landlock" ? Words{WITHOUT_NAMESPACES}
+                                 : Words{WITHOUT_NAMESPACES, "--nor-landlock"};
+}
+
+}  // namespace
 
 const Words& isolations() {
   static const Words offered = [] {
@@ -14,15 +23,14 @@ const Words& isolations() {
 }
 
 IsolatedWorker::IsolatedWorker(Pool& pool, const std::string& isolation)
-    : Installation(pool.folder() / "homes" / isolation, pool.folder(),
-                   isolation == "landlock" ? Words{WITHOUT_NAMESPACES} : Words{}),
+    : Installation(pool.folder() / "homes" / isolation, pool.folder(), wrapper_for(isolation)),
       pool_(pool),
       isolation_(isolation) {}
 
 void IsolatedWorker::join() {
   start_node(
       {"join", pool_.server().output_of({"invite"}), "--name", "pc", "--always", "--slots", "2"});
-  const std::string listed = "\"sandbox\": \"" + isolation_ + "\"";
+  const std::string listed = "\"sandbox\": \"" + isolation_;
   if (!eventually([&] {
         return pool_.server().output_of({"workers", "--json"}).find(listed) != std::string::npos;
       })) {

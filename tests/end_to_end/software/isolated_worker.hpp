@@ -7,7 +7,7 @@ namespace p2hp::test {
 /// "namespaces" and "landlock", less the one that P2HP_TEST_WITHOUT names.
 const Words& isolations();
 
-/// A worker with two slots that shuts tasks in as it is told.
+/// A worker with two slots that shuts tasks in as it is told, or cannot if told "none".
 class IsolatedWorker : public Installation {
  public:
   IsolatedWorker(Pool& pool, const std::string& isolation);

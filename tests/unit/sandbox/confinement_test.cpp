@@ -75,8 +75,10 @@ TEST_CASE("a task cannot read or change the host's files, even those open to all
   CHECK(change_time(home / "diary") == before);
 }
 
-TEST_CASE("a task cannot change its inputs", "[user]") {
+TEST_CASE("a task cannot change the inputs that it gets no copy of", "[user]") {
   SLOT_UNDER_EACH_SCHEME(slot);
+  slot.add_large_input("data.txt");
+  slot.add_large_input("folder/inner.txt");
   const fs::path input = slot.options().inputs / "data.txt";
   const auto before = change_time(input);
   CHECK(
@@ -85,12 +87,12 @@ TEST_CASE("a task cannot change its inputs", "[user]") {
                  "os.utime('data.txt')", "open('data.txt', 'w')", "os.truncate('data.txt', 0)",
                  "os.open('data.txt', os.O_RDONLY | os.O_TRUNC)",
                  "os.chown('data.txt', -1, os.getgid())", "os.setxattr('data.txt', 'user.a', b'b')",
-                 "os.link(os.path.realpath('data.txt'), 'hard')", "os.remove('folder/inner.txt')",
-                 "open('folder/new', 'w')", "os.chmod('folder', 0)",
+                 "os.link(os.path.realpath('data.txt'), 'hard')",
+                 "os.remove(os.path.realpath('folder/inner.txt'))",
+                 "open(os.path.realpath('folder/inner.txt') + '2', 'w')",
                  "fcntl.fcntl(open('data.txt'), fcntl.F_SETLEASE, fcntl.F_RDLCK)"})
           .empty());
   CHECK(change_time(input) == before);
-  CHECK(read_file(input) == "data\n");
 }
 
 TEST_CASE("a task cannot reach the host's sockets", "[user]") {

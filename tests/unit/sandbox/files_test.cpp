@@ -63,6 +63,47 @@ TEST_CASE("a task's own inputs lie among the job's, and it can write beside them
         "data.txt folder program folder/both folder/inner.txt\njob\n");
 }
 
+TEST_CASE("the job's files are real ones, and each task finds them as they came", "[user]") {
+  SLOT_UNDER_EACH_SCHEME(slot);
+  slot.add_input("folder/deep/more", "inner too\n");
+  const std::string look =
+      "find . -type f | sort | xargs; grep -r inner . | sort; tar c folder | tar xO "
+      "folder/inner.txt";
+  for (const char* mess :
+       {"true", "chmod u+w folder/inner.txt; echo x > folder/inner.txt",
+        "rm -rf folder data.txt; ln -s /usr folder; mkdir data.txt",
+        "mv folder/deep folder/new; echo > folder/new/f; chmod 0 folder/new folder"}) {
+    CAPTURE(mess);
+    CHECK(slot.printed_by(mess).empty());
+    CHECK(slot.printed_by(look) ==
+          "./data.txt ./folder/deep/more ./folder/inner.txt ./program\n"
+          "./folder/deep/more:inner too\n./folder/inner.txt:inner\ninner\n");
+  }
+  const std::string identity = "stat -c '%i %z' folder/inner.txt";
+  const std::string before = slot.printed_by(identity + "; touch new folder/new");
+  CHECK(slot.printed_by(identity) == before);
+}
+
+TEST_CASE("large files of the job's are mounts or links, and no outputs", "[user]") {
+  SLOT_UNDER_EACH_SCHEME(slot);
+  const bool mounts = scheme.isolation == worker::Isolation::namespaces;
+  slot.add_large_input("large");
+  slot.add_large_input("folder/large");
+  slot.terms().outputs = {"*"};
+  slot.terms().limits.disk_bytes = limits::mebibyte;
+  const worker::TaskExit exit =
+      slot.shell("find . -type l | sort | xargs; wc -c < large; rm -f large; true");
+  CHECK(exit.output == std::string(mounts ? "" : "./folder/large ./large") + "\n68157440\n");
+  CHECK(exit.files.empty());
+
+  slot.terms().inputs = {slot.file("large", "own"), slot.file("folder/own", "")};
+  CHECK(slot.printed_by("cat large folder/inner.txt; echo folder/*") ==
+        "owninner\nfolder/inner.txt folder/large folder/own\n");
+  slot.terms().inputs.clear();
+  CHECK(slot.printed_by("wc -c < large; echo folder/*") ==
+        "68157440\nfolder/inner.txt folder/large\n");
+}
+
 TEST_CASE("an input cannot be put outside the task's folder") {
   Slot slot(schemes().front());
   slot.terms().inputs = {slot.file("../escaped", "")};
@@ -124,8 +165,8 @@ TEST_CASE("an output that is missing or cannot be taken fails the task, and the 
   CHECK(failure_of("out", "true") == "its declared output \"out\" was not written");
   CHECK(failure_of("out", "mkfifo out") == "its declared output \"out\" is not a regular file");
   CHECK(failure_of("out", "ln -s /etc/passwd out") == "its declared output \"out" + link);
-  CHECK(failure_of("out", "ln -L data.txt out || ln data.txt out") ==
-        "its declared output \"out" + link);
+  CHECK(failure_of("data.txt", "true") ==
+        "its declared output \"data.txt\" is an input, not a new file");
   CHECK(failure_of("own", "true") == "its declared output \"own\" is an input, not a new file");
   CHECK(failure_of("d/passwd", "rmdir d; ln -s /etc d") ==
         "its declared output \"d/passwd\" was not written");
@@ -134,6 +175,13 @@ TEST_CASE("an output that is missing or cannot be taken fails the task, and the 
   CHECK(failure_of("d", "p=d/$(seq -s / -f %0200.0f 11); mkdir -p $p; touch $p/f") ==
         "its outputs have a path of more than 2048 bytes; pack them in an archive");
   CHECK(failure_of("d", "mkdir d").empty());
+}
+
+TEST_CASE("** finds outputs at any depth") {
+  Slot slot(schemes().front());
+  slot.terms().outputs = {"a/**/*.o", "**/log"};
+  CHECK(contents(slot.shell("mkdir -p a/b/c d/e; touch a/1.o a/b/c/2.o a/b/no d/3.o d/e/log log")
+                     .files) == "a/1.o= a/b/c/2.o= d/e/log= log= ");
 }
 
 TEST_CASE("a task may have so many outputs and no more") {

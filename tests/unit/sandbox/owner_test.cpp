@@ -213,7 +213,7 @@ TEST_CASE("V3: a task that writes without end is ended, wherever it hides that",
   slot.sandbox().allow({.disk_bytes = 4 * mebibyte});
   const std::string write = "for i in $(seq 500); do head -c 256K /dev/zero; sleep 0.01; done";
   for (const char* hiding :
-       {"", "exec > f;", "exec > f; rm f;", "mkdir d; exec > d/f; chmod 0 d .;",
+       {"", "exec > f;", "exec > f; rm f;", "exec > folder/f;", "mkdir d; exec > d/f; chmod 0 d .;",
         "p=$(yes d | head -300 | tr '\\n' /); mkdir -p $p; exec > $p/f;"}) {
     CAPTURE(hiding);
     CHECK(slot.shell(hiding + write).cause == out_of_disk);
@@ -264,6 +264,24 @@ TEST_CASE("too many processes or threads end a task, and the kernel refuses far 
       "import resource; print(resource.getrlimit(resource.RLIMIT_NPROC)[1])");
   CHECK(std::stol(stop) >= 40);
   CHECK(std::stol(stop) < (scheme.isolation == worker::Isolation::namespaces ? 41 : 20'000));
+}
+
+TEST_CASE("in namespaces, the kernel bounds processes while the launcher does not look", "[user]") {
+  if (schemes().front().isolation != worker::Isolation::namespaces) return;
+  Slot slot(schemes().front());
+  slot.options().process_limit = 20;
+  slot.start(
+      "echo; until [ -e go ]; do :; done;"
+      "for i in $(seq 100); do sleep 600 & done; exec sleep 600");
+  REQUIRE(slot.has_printed("\n"));
+  const pid_t launcher = processes_named("p2hp-launcher").back();
+  const std::string shell = worker::folder_of(processes_named("sh").at(0));
+  ::kill(launcher, SIGSTOP);
+  write_file(slot.options().scratch / "task/go", "");
+  CHECK(eventually([&] { return read_file(shell + "stat").find(") Z ") != std::string::npos; }));
+  CHECK(worker::descendants().size() < 45);
+  ::kill(launcher, SIGCONT);
+  CHECK(slot.sandbox().wait().failure == "had more than 20 processes and threads at once");
 }
 
 TEST_CASE("the worker's own CPU time includes that of running and ended tasks") {

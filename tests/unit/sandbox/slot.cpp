@@ -45,6 +45,14 @@ void Slot::add_input(const fs::path& name, std::string_view content) {
   fs::permissions(path.parent_path(), fs::perms(0755));
 }
 
+void Slot::add_large_input(const fs::path& name) {
+  const fs::path path = options_.inputs / name;
+  fs::remove(path);
+  add_input(name, "");
+  fs::permissions(path, fs::perms(0755));
+  fs::resize_file(path, 65 * limits::mebibyte);
+}
+
 worker::Sandbox& Slot::sandbox() {
   if (!sandbox_) sandbox_.emplace(options_);
   return *sandbox_;

@@ -33,6 +33,9 @@ class Slot {
   /// For before the first use of the sandbox.
   void add_input(const fs::path& name, std::string_view content);
 
+  /// One of 65 MiB, too large to be copied.
+  void add_large_input(const fs::path& name);
+
   /// Made at the first use.
   worker::Sandbox& sandbox();
   void close() { sandbox_.reset(); }

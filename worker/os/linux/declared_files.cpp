@@ -14,16 +14,21 @@ namespace {
 /// What a listing spends on a file beside its path.
 constexpr std::size_t entry_bytes = 64;
 
-/// The part of a pattern for the folders down to that depth; empty if it has no more than that.
-std::string leading_part(const std::string& pattern, std::size_t depth) {
-  std::size_t end = 0;
-  for (; depth > 0 && end != std::string::npos; --depth) end = pattern.find('/', end + 1);
-  return end == std::string::npos ? "" : pattern.substr(0, end);
+/// Whether files that the pattern matches can lie in a folder of that depth.
+bool leads_into(const std::string& pattern, const std::string& folder, std::size_t depth) {
+  std::size_t start = 0;
+  for (; depth > 0; --depth) {
+    const std::size_t end = pattern.find('/', start);
+    if (pattern.substr(start, end - start) == "**") break;
+    if (end == std::string::npos) return false;
+    start = end + 1;
+  }
+  return start == 0 || matches(pattern.substr(0, start - 1), folder);
 }
 
 class Search {
  public:
-  Search(std::span<const std::string> patterns, const Stamps& inputs, bool settled)
+  Search(std::span<const std::string> patterns, Inputs inputs, bool settled)
       : patterns_(patterns), inputs_(inputs), settled_(settled) {
     for (const std::string& pattern : patterns) {
       if (!has_wildcard(pattern)) owed_.emplace(as_path(pattern), "was not written");
@@ -57,9 +62,8 @@ class Search {
   }
 
   bool leads_to_declared(const std::string& path, std::size_t depth) const {
-    return std::ranges::any_of(patterns_, [&](const std::string& pattern) {
-      return matches(leading_part(pattern, depth), path);
-    });
+    return std::ranges::any_of(
+        patterns_, [&](const std::string& pattern) { return leads_into(pattern, path, depth); });
   }
 
   void descend(const Descriptor& folder, const char* name, const std::string& path,
@@ -79,8 +83,11 @@ class Search {
   void take(const std::string& path, const struct stat& status) {
     if (S_ISLNK(status.st_mode)) return pass_over(path, "is a link or an input, not a new file");
     if (!S_ISREG(status.st_mode)) return pass_over(path, "is not a regular file");
-    const auto input = inputs_.find(path);
-    if (input != inputs_.end() && input->second == Stamp(status)) {
+    const auto is_among = [&](const Stamps& files) {
+      const auto file = files.find(path);
+      return file != files.end() && file->second == Stamp(status);
+    };
+    if (is_among(inputs_.own) || is_among(inputs_.of_job)) {
       return pass_over(path, "is an input, not a new file");
     }
     owed_.erase(path);
@@ -103,7 +110,7 @@ class Search {
   }
 
   std::span<const std::string> patterns_;
-  const Stamps& inputs_;
+  Inputs inputs_;
   bool settled_;
   std::map<std::string, const char*> owed_;  ///< With why each has not been found.
   std::size_t listing_bytes_ = 0;
@@ -121,7 +128,7 @@ Stamp::Stamp(const struct stat& status)
       executable((status.st_mode & S_IXUSR) != 0) {}
 
 Findings find_declared(const Descriptor& folder, std::span<const std::string> patterns,
-                       const Stamps& inputs, bool settled) {
+                       Inputs inputs, bool settled) {
   Search search(patterns, inputs, settled);
   if (settled) checked(::fchmod(folder.get(), S_IRWXU), "cannot open a task's folder");
   try {

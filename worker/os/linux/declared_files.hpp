@@ -27,6 +27,12 @@ struct Stamp {
 /// By path in the task's folder.
 using Stamps = std::map<std::string, Stamp>;
 
+/// The files that a task was given, as they came.
+struct Inputs {
+  const Stamps& own;
+  const Stamps& of_job;
+};
+
 struct Findings {
   Stamps files;  ///< Regular ones only.
   /// Why they cannot be taken, such as "are more than 10000 files". Then `files` is not all.
@@ -38,7 +44,7 @@ struct Findings {
 /// `settled` says that no process of the task is left, so that folders which it closed can be
 /// opened. Otherwise they are passed over. Inputs that are as they came do not count.
 Findings find_declared(const Descriptor& folder, std::span<const std::string> patterns,
-                       const Stamps& inputs, bool settled);
+                       Inputs inputs, bool settled);
 
 /// Opens a file for reading if it is still as it was found.
 Descriptor open_found(const Descriptor& folder, const std::string& path, const Stamp& stamp);

@@ -51,17 +51,17 @@ struct Level {
 };
 
 /// Measures the entries themselves, and notes the folders among them.
-std::uint64_t list(Level& level, const std::set<std::string>& skipped) {
+std::uint64_t list(Level& level) {
   const Descriptor& folder = level.folder.descriptor();
   std::uint64_t bytes = 0;
   try {
     for_each_entry(folder, [&](const char* name) {
-      struct stat status{};
-      if (skipped.contains(name)) return;
-      if (::fstatat(folder.get(), name, &status, AT_SYMLINK_NOFOLLOW) != 0) return;
-      const bool is_folder = S_ISDIR(status.st_mode);
-      const nlink_t names = is_folder ? 1 : std::max<nlink_t>(status.st_nlink, 1);
-      bytes += std::max<std::uint64_t>(status.st_blocks * S_BLKSIZE, least_bytes_per_file) / names;
+      struct statx status{};
+      if (::statx(folder.get(), name, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &status) != 0) return;
+      if ((status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) return;
+      const bool is_folder = S_ISDIR(status.stx_mode);
+      const unsigned names = is_folder ? 1 : std::max(status.stx_nlink, 1U);
+      bytes += std::max<std::uint64_t>(status.stx_blocks * S_BLKSIZE, least_bytes_per_file) / names;
       if (is_folder) level.subfolders.emplace_back(name);
     });
   } catch (const Error&) {
@@ -72,17 +72,17 @@ std::uint64_t list(Level& level, const std::set<std::string>& skipped) {
 
 }  // namespace
 
-std::uint64_t disk_bytes_in(const Descriptor& folder, const std::set<std::string>& skipped) {
+std::uint64_t disk_bytes_in(const Descriptor& folder) {
   std::vector<Level> levels;
   levels.push_back({OpenedFolder(folder, ""), {}});
-  std::uint64_t bytes = list(levels.back(), skipped);
+  std::uint64_t bytes = list(levels.back());
   while (!levels.empty() && !levels.back().subfolders.empty()) {
     if (levels.size() > most_open_folders) return larger_than_any_disk;
     Level& outer = levels.back();
     Level inner{OpenedFolder(outer.folder.descriptor(), outer.subfolders.back()), {}};
     outer.subfolders.pop_back();
     if (outer.subfolders.empty()) levels.pop_back();  // so that mere depth costs no descriptors
-    bytes += list(inner, {});
+    bytes += list(inner);
     if (!inner.subfolders.empty()) levels.push_back(std::move(inner));
   }
   return bytes;

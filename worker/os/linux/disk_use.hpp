@@ -1,16 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
-#include <string>
 
 #include "fdtp/posix/descriptor.hpp"
 
 namespace p2hp::worker {
 
-/// The disk space of all that an open folder holds, but for entries with the `skipped` names. A
+/// The disk space of all that an open folder holds, but for mounts. A
 /// file with several names is shared out among them. It sees into folders that a running task has
 /// closed; a tree too tangled to follow counts as larger than any disk.
-std::uint64_t disk_bytes_in(const Descriptor& folder, const std::set<std::string>& skipped);
+std::uint64_t disk_bytes_in(const Descriptor& folder);
 
 }  // namespace p2hp::worker

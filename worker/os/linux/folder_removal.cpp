@@ -62,6 +62,13 @@ void for_each_entry(const Descriptor& folder, const std::function<void(const cha
   if (errno != 0) throw os_error("cannot list a folder");
 }
 
+std::set<std::string> entry_names(const fs::path& folder) {
+  std::set<std::string> names;
+  for_each_entry(open_file(folder, O_RDONLY | O_DIRECTORY),
+                 [&](const char* name) { names.insert(name); });
+  return names;
+}
+
 // Instead of descending, this moves what lies deeper up to the top, until nothing is left.
 void empty_folder(const Descriptor& folder, const std::set<std::string>& kept) {
   std::uint64_t number = 0;
@@ -75,6 +82,14 @@ void empty_folder(const Descriptor& folder, const std::set<std::string>& kept) {
       });
     });
   }
+}
+
+void remove_entry(const fs::path& path) {
+  const Descriptor parent = open_file(path.parent_path(), O_PATH | O_DIRECTORY);
+  const fs::path name = path.filename();
+  if (try_to_remove(parent, name.c_str())) return;
+  empty_folder(open_subfolder(parent, name.c_str()));
+  checked(::rmdir(path.c_str()), cannot_remove);
 }
 
 }  // namespace p2hp::worker

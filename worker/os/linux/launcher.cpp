@@ -65,12 +65,13 @@ void limit_processes(Enclosure& enclosure, std::uint64_t limit) {
       counts_own ? 2 * limit : whole_pc.procs + 4 * limit, inherited.rlim_cur);
 }
 
-Enclosure shut_in(const SandboxOptions& options) {
+Enclosure shut_in(const SandboxOptions& options, const std::vector<std::string>& mounted) {
   require_hidden_from_tasks(options.scratch);
   checked(::access("/proc/thread-self/children", F_OK), "the kernel does not list children");
   volunteer_for_memory_kills();
   lower_resource_limits(options.idle_priority);
-  const FolderPaths folders = create_task_folders(options);
+  FolderPaths folders = create_task_folders(options);
+  folders.mounted_inputs = mounted;
   Enclosure enclosure = options.isolation == Isolation::namespaces
                             ? enter_namespaces(folders, options)
                             : enter_landlock(folders, options);
@@ -84,9 +85,9 @@ Enclosure shut_in(const SandboxOptions& options) {
           "cannot set up the launcher's socket");
   ::prctl(PR_SET_NAME, launcher_name, 0, 0, 0);
   ::umask(022);
-  const SandboxOptions options = channel.receive_options();
+  const auto [options, mounted] = channel.receive_options();
   const Mapped<Gauges> gauges = map_shared<Gauges>(channel.receive_descriptors().at(0));
-  TaskRunner runner(options, shut_in(options), channel, *gauges);
+  TaskRunner runner(options, shut_in(options, mounted), channel, *gauges);
   channel.send_ready();
   for (;;) {
     Order order = channel.receive_order();

@@ -157,7 +157,8 @@ Decoder receive_frame(int socket) {
 
 }  // namespace
 
-void LauncherChannel::send_options(const SandboxOptions& options) {
+void LauncherChannel::send_options(const SandboxOptions& options,
+                                   const std::vector<std::string>& mounted) {
   Encoder encoder;
   encoder.number(options.isolation).text(options.scratch.native());
   encoder.text(options.inputs.native()).text(options.subtask_files.native());
@@ -169,10 +170,10 @@ void LauncherChannel::send_options(const SandboxOptions& options) {
     encoder.text(folder.source.native()).text(folder.place.native());
     encoder.text(folder.original.native()).number(folder.on_path);
   }
-  send_frame(descriptor(), encoder.frame());
+  send_frame(descriptor(), encoder.texts(mounted).frame());
 }
 
-SandboxOptions LauncherChannel::receive_options() {
+std::pair<SandboxOptions, std::vector<std::string>> LauncherChannel::receive_options() {
   Decoder decoder = receive_frame(descriptor());
   SandboxOptions options{.isolation = decoder.number<Isolation>(),
                          .scratch = decoder.text(),
@@ -190,7 +191,7 @@ SandboxOptions LauncherChannel::receive_options() {
     options.software.folders.push_back(
         {decoder.text(), decoder.text(), decoder.text(), decoder.number<bool>()});
   }
-  return options;
+  return {std::move(options), decoder.texts()};
 }
 
 void LauncherChannel::send_descriptors(std::span<const int> descriptors) {

@@ -64,8 +64,9 @@ class LauncherChannel {
 
   int descriptor() const { return socket_.get(); }
 
-  void send_options(const SandboxOptions& options);
-  SandboxOptions receive_options();
+  /// With the names of the job's files that are to be mounted in the task's folder.
+  void send_options(const SandboxOptions& options, const std::vector<std::string>& mounted);
+  std::pair<SandboxOptions, std::vector<std::string>> receive_options();
 
   /// The file of the `Gauges` follows the options. The nursery gets only these messages.
   void send_descriptors(std::span<const int> descriptors);

@@ -58,6 +58,16 @@ void share(const fs::path& source, bool follow_link = false) {
   bind(source, place);
 }
 
+/// It is read-only, as its source is.
+void mount_input(const fs::path& name) {
+  if (fs::is_directory("inputs" / name)) {
+    fs::create_directory("task" / name);
+  } else {
+    create_file("task" / name, "");
+  }
+  bind("inputs" / name, "task" / name);
+}
+
 void create_skeleton() {
   for (const fs::path folder : sandbox_folders) fs::create_directory(folder.relative_path());
   for (const char* folder : {"dev/shm", "tmp", "var"}) fs::create_directory(folder);
@@ -113,7 +123,8 @@ MinimalRoot::MinimalRoot(const FolderPaths& host_folders)
       temporary_(hold(host_folders.temporary)),
       home_(hold(host_folders.home)),
       inputs_(hold(host_folders.inputs)),
-      subtask_files_(hold(host_folders.subtask_files)) {
+      subtask_files_(hold(host_folders.subtask_files)),
+      mounted_inputs_(host_folders.mounted_inputs) {
   std::vector<ShownFolder> software = host_folders.software;
   std::ranges::sort(software, {}, &ShownFolder::place);
   const ShownFolder* outer = nullptr;
@@ -169,6 +180,7 @@ std::pair<FolderPaths, Descriptor> MinimalRoot::enter(Account account, std::stri
                       .inputs = inputs_in_root,
                       .subtask_files = subtask_files_ ? "/subtask-files" : ""};
   bind(task_, "task");
+  for (const std::string& name : mounted_inputs_) mount_input(name);
   bind(home_, "task-home");
   bind(temporary_, "tmp");
   for (const auto& [covered, place] : in_temporary) {

@@ -37,6 +37,7 @@ class MinimalRoot {
   Descriptor home_;
   Descriptor inputs_;
   Descriptor subtask_files_;
+  std::vector<std::string> mounted_inputs_;
   std::vector<Mount> software_;
 };
 

@@ -110,7 +110,7 @@ struct Sandbox::State {
   Scratch scratch;  // before the launcher, so that files are removed after the last process
   LauncherProcess launcher;
   Mapped<Gauges> gauges;
-  TaskSite site;
+  std::optional<JobFiles> job_files;
   Descriptor wake_up{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot create an event")};
   std::optional<TaskFiles> files;          ///< If the task has any.
   std::optional<TaskReport> early_report;  ///< Of a task that ended instead of pausing.
@@ -126,17 +126,19 @@ struct Sandbox::State {
 
 Sandbox::Sandbox(const SandboxOptions& options) : state_(std::make_unique<State>(options)) {
   const SandboxOptions plain = resolved(options, state_->scratch);
-  state_->site = {
+  TaskSite site = {
       .path = task_folder_in(plain.scratch),
       .inputs = plain.inputs,
       .shown_inputs = plain.isolation == Isolation::namespaces ? inputs_in_root : plain.inputs};
+  JobFiles& job_files = state_->job_files.emplace(std::move(site), plain.isolation);
   constexpr std::string_view cannot_share = "cannot share memory with the launcher";
   const Descriptor gauges(checked(::memfd_create("gauges", MFD_CLOEXEC), cannot_share));
   checked(::ftruncate(gauges.get(), sizeof(Gauges)), cannot_share);
   state_->gauges = map_shared<Gauges>(gauges);
-  state_->launcher.channel().send_options(plain);
+  state_->launcher.channel().send_options(plain, job_files.mounted());
   state_->launcher.channel().send_descriptors(std::array{gauges.get()});
   state_->launcher.channel().receive_ready();
+  job_files.mend();
 }
 
 Sandbox::~Sandbox() = default;
@@ -153,7 +155,7 @@ void Sandbox::start(const std::vector<std::string>& argv,
   state.must_end = false;
   if (TaskFiles::are_needed_by(terms)) {
     lock.unlock();  // copying may be long
-    state.files.emplace(state.site, terms);
+    state.files.emplace(*state.job_files, terms);
     lock.lock();
   }
   const std::array descriptors = {state.output.prepare().get(), state.error.prepare().get(),
@@ -180,6 +182,7 @@ TaskExit Sandbox::wait() {
     state.order(Order::Kind::clear);
     state.launcher.channel().receive_ready();
   }
+  state.job_files->mend();
   const std::scoped_lock lock(state.mutex);
   state.phase = State::Phase::idle;
   report.exit.output_file = state.output.conclude(report.output_spooled);

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "fdtp/values/time.hpp"
+#include "worker/os/linux/file_copies.hpp"
 #include "worker/os/linux/folder_removal.hpp"
 
 namespace p2hp::worker {
@@ -45,12 +46,13 @@ bool TaskFiles::are_needed_by(const TaskTerms& terms) {
          !terms.checkpoints.empty();
 }
 
-TaskFiles::TaskFiles(const TaskSite& site, const TaskTerms& terms)
-    : folder_(open_file(site.path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)),
+TaskFiles::TaskFiles(JobFiles& job_files, const TaskTerms& terms)
+    : folder_(open_file(job_files.site().path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)),
       outputs_(terms.outputs),
       checkpoints_(terms.checkpoints),
-      outputs_to_(terms.outputs_to) {
-  TaskLayout layout = lay_out_task(site, terms);
+      outputs_to_(terms.outputs_to),
+      job_files_(job_files.stamps()) {
+  TaskLayout layout = lay_out_task(job_files, terms);
   inputs_ = std::move(layout.inputs);
   last_snapshot_ = std::move(layout.restored);
 }
@@ -61,12 +63,12 @@ bool TaskFiles::is_new_checkpoint(const Findings& found) const {
 
 bool TaskFiles::checkpoint_has_changed() const {
   if (checkpoints_.empty()) return false;
-  const Findings found = find_declared(folder_, checkpoints_, inputs_, false);
+  const Findings found = find_declared(folder_, checkpoints_, {inputs_, job_files_}, false);
   return !found.excess.empty() || is_new_checkpoint(found);
 }
 
 Snapshot TaskFiles::copy_checkpoint(const Writers& writers, const fs::path& folder) {
-  Findings found = find_declared(folder_, checkpoints_, inputs_, false);
+  Findings found = find_declared(folder_, checkpoints_, {inputs_, job_files_}, false);
   checkpoint_excess_ = found.excess;
   if (checkpoint_is_excessive() || !is_new_checkpoint(found)) return {};
   if (!are_whole(found.files, writers)) return {Snapshot::State::busy};
@@ -92,14 +94,14 @@ void TaskFiles::collect(TaskExit& exit, const Writers& writers) {
   }
   if (exit.failure.empty() && !outputs_.empty()) collect_outputs(exit);
   if (exit.failure.empty() || checkpoints_.empty() || outputs_to_.empty()) return;
-  const Findings found = find_declared(folder_, checkpoints_, inputs_, true);
+  const Findings found = find_declared(folder_, checkpoints_, {inputs_, job_files_}, true);
   if (found.excess.empty() && is_new_checkpoint(found) && are_whole(found.files, writers)) {
     exit.checkpoint = move_out(found.files);
   }
 }
 
 void TaskFiles::collect_outputs(TaskExit& exit) const {
-  const Findings found = find_declared(folder_, outputs_, inputs_, true);
+  const Findings found = find_declared(folder_, outputs_, {inputs_, job_files_}, true);
   if (!found.excess.empty()) {
     exit.failure = "its outputs " + found.excess + "; pack them in an archive";
   } else if (!found.missing.empty()) {

@@ -12,7 +12,7 @@ class TaskFiles {
   static bool are_needed_by(const TaskTerms& terms);
 
   /// Lays out the folder, which must be fresh.
-  TaskFiles(const TaskSite& site, const TaskTerms& terms);
+  TaskFiles(JobFiles& job_files, const TaskTerms& terms);
 
   /// As far as can be told while the task runs.
   bool checkpoint_has_changed() const;
@@ -36,6 +36,7 @@ class TaskFiles {
   std::vector<std::string> outputs_;
   std::vector<std::string> checkpoints_;
   fs::path outputs_to_;
+  const Stamps& job_files_;
   Stamps inputs_;
   Stamps last_snapshot_;
   std::string checkpoint_excess_;

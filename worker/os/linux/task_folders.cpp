@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <array>
-#include <ctime>
 
 #include "worker/os/linux/disk_use.hpp"
+#include "worker/os/linux/file_copies.hpp"
 #include "worker/os/linux/folder_removal.hpp"
 #include "worker/os/linux/privileges.hpp"
 
@@ -15,13 +15,6 @@ namespace {
 
 bool same_time(const timespec& left, const timespec& right) {
   return left.tv_sec == right.tv_sec && left.tv_nsec == right.tv_nsec;
-}
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  for_each_entry(open_file(folder, O_RDONLY | O_DIRECTORY),
-                 [&](const char* name) { entries.push_back(folder / name); });
-  return entries;
 }
 
 }  // namespace
@@ -44,13 +37,9 @@ FolderPaths create_task_folders(const SandboxOptions& options) {
   return paths;
 }
 
-FreshFolder::FreshFolder(const fs::path& path, std::vector<fs::path> link_targets,
-                         std::set<std::string> mounts)
-    : folder_(open_file(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)),
-      link_targets_(std::move(link_targets)),
-      mounts_(std::move(mounts)) {
-  fill();
-  if (!link_targets_.empty()) link_bytes_ = disk_bytes_in(folder_, mounts_);
+FreshFolder::FreshFolder(const fs::path& path, std::set<std::string> kept)
+    : folder_(open_file(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)), kept_(std::move(kept)) {
+  mark_untouched();
 }
 
 bool FreshFolder::is_untouched(const struct stat& now) const {
@@ -65,24 +54,16 @@ void FreshFolder::restore() {
     checked(::fchmod(folder_.get(), untouched_.st_mode & ALLPERMS),
             "cannot reopen a task's folder");
   }
-  empty_folder(folder_, mounts_);
-  fill();
+  empty_folder(folder_, kept_);
+  mark_untouched();
 }
 
 std::uint64_t FreshFolder::disk_bytes() const {
-  if (is_untouched(status())) return 0;
-  return std::max(disk_bytes_in(folder_, mounts_), link_bytes_) - link_bytes_;
+  return kept_.empty() && is_untouched(status()) ? 0 : disk_bytes_in(folder_);
 }
 
-void FreshFolder::fill() {
-  for (const fs::path& target : link_targets_) {
-    checked(::symlinkat(target.c_str(), folder_.get(), target.filename().c_str()),
-            "cannot link an input into the task's folder");
-  }
-  // File times are coarser than a task is short. Backdated, the folder shows any change.
-  const timespec earlier{.tv_sec = std::time(nullptr) - 10, .tv_nsec = 0};
-  const std::array times = {earlier, earlier};
-  checked(::futimens(folder_.get(), times.data()), "cannot date a task's folder");
+void FreshFolder::mark_untouched() {
+  backdate(folder_);
   untouched_ = status();
 }
 
@@ -93,8 +74,8 @@ struct stat FreshFolder::status() const {
 }
 
 TaskFolders::TaskFolders(const FolderPaths& paths)
-    : folders_{FreshFolder(paths.task, entries_of(paths.inputs)),
-               FreshFolder(paths.temporary, {}, paths.mounts_in_temporary),
+    : folders_{FreshFolder(paths.task, entry_names(paths.inputs)),
+               FreshFolder(paths.temporary, paths.mounts_in_temporary),
                FreshFolder(paths.shared_memory), FreshFolder(paths.home)} {
   checked(::chdir(paths.task.c_str()), "cannot enter the task's folder");
 }

@@ -20,6 +20,7 @@ struct FolderPaths {
   fs::path inputs;
   fs::path subtask_files;  ///< May be empty.
   std::vector<ShownFolder> software;
+  std::vector<std::string> mounted_inputs;    ///< Entries of `inputs`, mounted in `task` too.
   std::set<std::string> mounts_in_temporary;  ///< Software that was installed under /tmp.
 };
 
@@ -30,11 +31,10 @@ inline fs::path task_folder_in(const fs::path& scratch) {
 /// Creates the writable folders under `scratch`, for the tasks' account.
 FolderPaths create_task_folders(const SandboxOptions& options);
 
-/// A folder that each task must find the same: empty but for some links and mounts.
+/// A folder that each task must find the same: empty but for the entries that are kept.
 class FreshFolder {
  public:
-  explicit FreshFolder(const fs::path& path, std::vector<fs::path> link_targets = {},
-                       std::set<std::string> mounts = {});
+  explicit FreshFolder(const fs::path& path, std::set<std::string> kept = {});
 
   /// Undoes what a task did to it. That costs one `fstat` if it did nothing.
   void restore();
@@ -44,13 +44,11 @@ class FreshFolder {
 
  private:
   bool is_untouched(const struct stat& now) const;
-  void fill();
+  void mark_untouched();
   struct stat status() const;
 
   Descriptor folder_;
-  std::vector<fs::path> link_targets_;
-  std::set<std::string> mounts_;
-  std::uint64_t link_bytes_ = 0;  ///< They are not the task's doing.
+  std::set<std::string> kept_;
   struct stat untouched_{};
 };
 

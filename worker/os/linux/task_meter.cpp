@@ -164,7 +164,7 @@ std::optional<Failure> TaskMeter::judge_memory(std::uint64_t used) const {
 }
 
 std::optional<Failure> TaskMeter::look_at_disk_finally() const {
-  if (limits_.disk_bytes == 0 && gauges_.allowed.load().disk_bytes == 0) return std::nullopt;
+  if (limits_.disk_bytes == 0) return std::nullopt;
   return judge_disk(folders_.disk_bytes(), 0);
 }
 

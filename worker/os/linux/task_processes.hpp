@@ -6,14 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "worker/os/linux/process_table.hpp"
-
 /// What a launcher learns about its task's processes from /proc. Any of them may end meanwhile.
 namespace p2hp::worker {
-
-inline std::vector<pid_t> task_processes() {
-  return descendants();
-}
 
 /// What processes hold that no named file backs.
 struct Footprint {

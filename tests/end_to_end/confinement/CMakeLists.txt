@@ -1,0 +1,2 @@
+p2hp_test(confinement SOURCES confinement_test.cpp USES p2hp_isolated_worker)
+add_dependencies(confinement_test p2hp without_namespaces)

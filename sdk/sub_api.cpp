@@ -208,6 +208,11 @@ void answer(Program& program, const Handler& handler, const slot::Frame& frame, 
   } catch (const PermanentFailure& failure) {
     kind = Kind::permanent_failure;
     value = failure.what();
+  } catch (const Error& error) {
+    // A call that was wrong or forbidden is so on every PC.
+    if (error.code() == ErrorCode::invalid || error.code() == ErrorCode::denied)
+      kind = Kind::permanent_failure;
+    value = error.what();
   } catch (const std::exception& error) {
     value = error.what();
   } catch (...) {

@@ -14,6 +14,9 @@ namespace {
 
 using Obstacle = wire::Explanation::Obstacle;
 
+/// A forecast is no more exact than this.
+constexpr double margin = 1.1;
+
 double seconds_run(const wire::RunningTask& task) {
   return double(task.millis()) / 1e3;
 }
@@ -150,13 +153,36 @@ std::optional<std::string> deadline_warning(const wire::JobStatus& job,
   const char* outcome =
       job.deadline().hard() ? "tasks without a result then expire" : "it goes on all the same";
   if (time <= 0s) return fmt::format("job {} has missed its deadline; {}", job.id(), outcome);
-  constexpr double margin = 1.1;  // a forecast is no more exact than this
   if (!forecast || forecast->left <= time * margin) return std::nullopt;
   return fmt::format(
       "job {} cannot meet its deadline: at this pace it needs {} {} more, and it is due in {}; {}. "
       "More PCs, fewer tasks or a later {} would help",
       job.id(), forecast->at_least ? "at least" : "about", duration_text(forecast->left),
       duration_text(time), outcome, job.warm() ? "deadline" : "--by");
+}
+
+std::optional<std::string> subtask_deadline_warning(const wire::JobStatus& job,
+                                                    const wire::Explanation& explanation) {
+  wire::JobStatus so_far = job;
+  so_far.set_tasks(tasks_finished(job));
+  for (const wire::JobStatus::TasksDue& group : job.tasks_due()) {
+    so_far.set_tasks(so_far.tasks() + group.tasks());
+    so_far.mutable_deadline()->set_due(group.due());
+    const Seconds time = time_to_deadline(so_far);
+    const std::uint64_t count = so_far.tasks() - tasks_finished(job);
+    if (time <= 0s) {
+      return fmt::format("job {}: {} of its subtasks missed their deadlines", job.id(), count);
+    }
+    const std::optional<Forecast> needed = forecast(so_far, explanation);
+    if (!needed || needed->left <= time * margin) continue;
+    return fmt::format(
+        "job {} cannot meet its subtasks' deadlines: {} of them are due within {}, and at this "
+        "pace "
+        "need {} {}",
+        job.id(), count, duration_text(time), needed->at_least ? "at least" : "about",
+        duration_text(needed->left));
+  }
+  return std::nullopt;
 }
 
 std::string obstacle_text(const Obstacle& obstacle, std::uint32_t workers) {

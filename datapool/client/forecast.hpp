@@ -45,6 +45,10 @@ Seconds time_to_deadline(const wire::JobStatus& job);
 std::optional<std::string> deadline_warning(const wire::JobStatus& job,
                                             const std::optional<Forecast>& forecast);
 
+/// The same for subtasks' own deadlines. They run soonest first.
+std::optional<std::string> subtask_deadline_warning(const wire::JobStatus& job,
+                                                    const wire::Explanation& explanation);
+
 /// Whether it is an endless workpile, which is meant to run until its deadline ends it.
 inline bool runs_until_deadline(const wire::JobStatus& job) {
   return job.warm() && job.state() == wire::JobStatus::OPEN && job.deadline().hard();

@@ -101,7 +101,8 @@ void Lookout::warn() {
     session_.tell(fmt::format("job {} waits: {}", number(job_), resting_text(*explanation_)));
   }
   if (runs_until_deadline(status_)) return;
-  const std::optional<std::string> late = deadline_warning(status_, forecast());
+  std::optional<std::string> late = deadline_warning(status_, forecast());
+  if (!late) late = subtask_deadline_warning(status_, explanation_.value_or(wire::Explanation()));
   if (late && !std::exchange(told_of_deadline_, true)) session_.tell(*late);
 }
 

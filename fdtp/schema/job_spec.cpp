@@ -25,6 +25,7 @@ void check_array(const Array& array) {
   std::uint64_t total = 0;
   for (const wire::Progression& part : array) {
     require(part.count() > 0 && part.step() > 0, "a part of the array is empty");
+    require(part.digits() <= 20, "a number of the array has more than 20 digits");
     require(part.count() <= limits::tasks_per_job - total, "a job has at most {} tasks",
             limits::tasks_per_job);
     total += part.count();

@@ -18,6 +18,13 @@ void add_blobs(const Files& files, std::vector<Blob>& blobs) {
   }
 }
 
+std::string array_text(const Array& array, TaskIndex index) {
+  auto part = array.begin();
+  for (TaskIndex rest = index; rest >= part->count() && part + 1 != array.end(); ++part)
+    rest -= part->count();
+  return fmt::format("{:0{}}", array_value(array, index), std::max(part->digits(), 1U));
+}
+
 void check_outputs(const wire::Result& result) {
   if (std::size_t(result.files_size()) + result.puts_size() > limits::files_per_task ||
       result.ByteSizeLong() > limits::task_listing_bytes) {
@@ -99,8 +106,7 @@ wire::Result expired_result(TaskIndex index) {
 
 Placeholders::Placeholders(const wire::JobSpec& spec, const wire::Task& task) {
   if (spec.array().empty() && !spec.listed()) return;
-  const std::string item =
-      spec.listed() ? task.input() : std::to_string(array_value(spec.array(), task.index()));
+  const std::string item = spec.listed() ? task.input() : array_text(spec.array(), task.index());
   values_ = {{"{}", item}, {"{stem}", fs::path(item).stem()}};
   for (int i = 0; i < std::min(spec.parameters_size(), task.parameters_size()); ++i) {
     values_.emplace_back("{" + spec.parameters(i) + "}", task.parameters(i));

@@ -33,6 +33,7 @@ std::optional<wire::Progression> parse_progression(std::string_view text, std::s
   part.set_first(*first);
   part.set_step(*step);
   part.set_count(steps + 1);
+  if (span.starts_with('0')) part.set_digits(trimmed(span.substr(0, dash)).size());
   return part;
 }
 
@@ -94,7 +95,7 @@ void Sweep::add_written(std::string_view written) {
   const auto range = dash == written.npos ? std::nullopt : parse_progression(written, "range");
   if (!range) return add_word(as_path(written));
   const auto last = std::int64_t(range->first() + (range->count() - 1) * range->step());
-  const std::size_t digits = written[0] == '0' ? trimmed(written.substr(0, dash)).size() : 1;
+  const std::size_t digits = std::max(range->digits(), 1U);
   add({.last = last, .step = range->step(), .digits = digits}, range->count(), written.size());
 }
 

@@ -94,7 +94,8 @@ Forecast Job::forecast() const {
       datapool::forecast(job, explanation, state_->pace.per_second(explanation.places()));
   return {.remaining = time ? std::optional(time->left) : std::nullopt,
           .at_least = time && time->at_least,
-          .deadline_warning = datapool::deadline_warning(job, time).value_or(""),
+          .deadline_warning = datapool::deadline_warning(job, time).value_or(
+              datapool::subtask_deadline_warning(job, explanation).value_or("")),
           .unmet_needs = datapool::unmet_needs(explanation).value_or(""),
           .resting_pcs = explanation.resting_workers()};
 }

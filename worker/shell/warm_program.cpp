@@ -310,7 +310,9 @@ void WarmProgram::blame(Outcome outcome, const std::string& offence, TaskExit& e
   } else if (!offence.empty()) {
     make_failure(result, offence);
   } else if (exit.failure.empty() || exit.cause == TaskExit::Cause::ended) {
-    make_failure(result, "the program ended without answering; it must call p2hp::serve");
+    make_failure(result,
+                 "the program ended without answering; it must call p2hp::serve, and its handler "
+                 "must not exit");
   }
   record(std::move(result));
 }

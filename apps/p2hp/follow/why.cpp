@@ -70,6 +70,8 @@ void add_queue(const wire::Explanation& explanation, Lines& lines) {
 void add_times(const wire::JobStatus& step, const wire::Explanation& explanation, Lines& lines) {
   const std::optional<datapool::Forecast> forecast = datapool::forecast(step, explanation);
   if (forecast && !forecast->at_least) lines.push_back(finish_text(*forecast));
+  if (const auto late = datapool::subtask_deadline_warning(step, explanation))
+    lines.push_back(*late);
   const std::optional<std::string> warning = datapool::deadline_warning(step, forecast);
   if (warning && !datapool::runs_until_deadline(step)) {
     lines.push_back(*warning);

@@ -75,7 +75,8 @@ std::string remedy(const wire::Result& result) {
     return "allow more time with --time, or split the work";
   if (result.cause() == wire::Result::OUT_OF_DISK)
     return "allow more disk with --disk, or have it write less";
-  if (result.cause() == wire::Result::EXPIRED) return "give it a later --by, or leave out --hard";
+  if (result.cause() == wire::Result::EXPIRED)
+    return "give it a later deadline (--by), or a soft one";
   if (result.cause() == wire::Result::DISPUTED) {
     return "output that differs from run to run, such as a time or a random number, needs a "
            "--validator that says what matches, or a fixed seed; if it never differs, a PC is "

@@ -49,6 +49,13 @@ void add_rows(Books& books, Table table, JobId job, const ByDeadline& rows) {
   }
 }
 
+void forget_finished_dues(Books& books, JobBook& job) {
+  for (std::optional<Row> row;
+       (row = first_row(books, Table::dues, job.id())) && job.unfinished(row->tasks).empty();) {
+    write_row(books, Table::dues, job.id(), {row->due, {}});
+  }
+}
+
 void expire_tasks(Books& books, JobBook& job) {
   results::Recorder recorder(books, job);
   for (std::uint64_t left = expiries_per_turn; left > 0;) {
@@ -76,6 +83,7 @@ void note(Books& books, JobBook& job, std::span<const wire::Task> tasks) {
   }
   if (urgent.empty()) return;
   add_rows(books, Table::urgent, job.id(), urgent);
+  add_rows(books, Table::dues, job.id(), urgent);
   add_rows(books, Table::expiries, job.id(), hard);
   if (!job.record().has_urgency())
     job.record().mutable_urgency()->set_latest_granted_due(INT64_MAX);
@@ -106,6 +114,7 @@ void give_back(Books& books, JobBook& job, const RangeSet& tasks) {
 RangeSet take_soonest(Books& books, JobBook& job, std::uint64_t count) {
   if (!job.record().has_urgency()) return job.take_ungranted(count);
   record::Urgency& urgency = *job.record().mutable_urgency();
+  forget_finished_dues(books, job);
   if (job.record().granted().empty()) urgency.clear_latest_granted_due();
   RangeSet taken;
   std::optional<Row> row;
@@ -125,6 +134,25 @@ RangeSet take_soonest(Books& books, JobBook& job, std::uint64_t count) {
   if (!undated.empty()) urgency.set_latest_granted_due(INT64_MAX);
   taken.add(undated);
   return taken;
+}
+
+wire::JobStatus report(Books& books, JobBook& job) {
+  constexpr int most_listed = 100;
+  int rows_left = 2000;
+  wire::JobStatus status = job.report();
+  if (!job.record().has_urgency() || has_ended(status)) return status;
+  const RangeSet unfinished = job.unfinished({{0, status.tasks()}});
+  const Key prefix(Table::dues, job.id());
+  books.records.scan<wire::Ranges>(prefix, prefix, [&](std::string_view key, const auto& tasks) {
+    const auto due = std::int64_t(read_big_endian<8>(key));
+    const std::uint64_t count = (from_wire(tasks) & unfinished).size();
+    if (count > 0 && due >= job.record().round().clock()) {
+      status.add_tasks_due()->set_due(due);
+      status.mutable_tasks_due()->rbegin()->set_tasks(count);
+    }
+    return --rows_left > 0 && status.tasks_due_size() < most_listed;
+  });
+  return status;
 }
 
 void set_alarm(Books& books, const JobBook& job) {

@@ -17,6 +17,9 @@ void give_back(Books& books, JobBook& job, const RangeSet& tasks);
 /// Those without a deadline come last, lowest first.
 RangeSet take_soonest(Books& books, JobBook& job, std::uint64_t count);
 
+/// Its status, with how many tasks are due when.
+wire::JobStatus report(Books& books, JobBook& job);
+
 void set_alarm(Books& books, const JobBook& job);
 
 /// Attends to the first alarms that are due.

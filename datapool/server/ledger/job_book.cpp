@@ -110,6 +110,12 @@ RangeSet JobBook::take_open(const std::string& dispatcher, const RangeSet& tasks
   return taken;
 }
 
+RangeSet JobBook::unfinished(const RangeSet& tasks) {
+  RangeSet found = tasks & ungranted_;
+  for (const std::string& holder : holders()) found.add(tasks & grant(holder));
+  return found;
+}
+
 bool JobBook::is_open(const std::string& dispatcher, TaskIndex task) {
   const auto holds = [&](const std::string& holder) { return grant(holder).contains(task); };
   return holds(dispatcher) || ungranted_.contains(task) || std::ranges::any_of(holders(), holds);

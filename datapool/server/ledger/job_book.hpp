@@ -47,6 +47,8 @@ class JobBook {
   /// grant first, where they nearly always are.
   RangeSet take_open(const std::string& dispatcher, const RangeSet& tasks);
 
+  /// Those of the tasks that have no result.
+  RangeSet unfinished(const RangeSet& tasks);
   /// Whether the task has no result, likewise.
   bool is_open(const std::string& dispatcher, TaskIndex task);
   void give_back(const RangeSet& tasks) { ungranted_.add(tasks); }

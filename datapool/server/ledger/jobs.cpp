@@ -164,9 +164,10 @@ bool sweep_removed(Books& books) {
   if (removed.empty()) return false;
   const JobId job = job_in(removed[0]);
   const std::string owner = books.records.get<wire::JobStatus>(removed[0])->owner();
-  for (const Table table : {Table::job_blobs, Table::checkpoints, Table::job_files, Table::inputs,
-                            Table::results, Table::result_rows, Table::authors, Table::withdrawn,
-                            Table::redone, Table::failures, Table::urgent, Table::expiries}) {
+  for (const Table table :
+       {Table::job_blobs, Table::checkpoints, Table::job_files, Table::inputs, Table::results,
+        Table::result_rows, Table::authors, Table::withdrawn, Table::redone, Table::failures,
+        Table::urgent, Table::dues, Table::expiries}) {
     const auto keys = books.records.keys(Key(table, job), rows_per_sweep, bytes_per_sweep);
     for (const std::string& key : keys) {
       drop_references(books, owner, table, key);

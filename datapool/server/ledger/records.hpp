@@ -34,6 +34,7 @@ enum class Table : char {
   doubted_jobs = 'd',    ///< owner, job; those whose delivered results were withdrawn
   checkpoints = 'C',     ///< job, task -> wire::Checkpoint
   urgent = 'A',          ///< job, deadline -> wire::Ranges of ungranted tasks
+  dues = 'b',            ///< job, deadline -> wire::Ranges of tasks that may be unfinished
   expiries = 'e',        ///< job, hard deadline -> wire::Ranges
   grants = 'G',          ///< job, dispatcher -> wire::Ranges
   dispatchers = 'D',     ///< dispatcher -> record::Number of its epoch

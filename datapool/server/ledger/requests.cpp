@@ -2,6 +2,7 @@
 
 #include "datapool/server/ledger/commits.hpp"
 #include "datapool/server/ledger/credit.hpp"
+#include "datapool/server/ledger/deadlines.hpp"
 #include "datapool/server/ledger/exclusions.hpp"
 #include "datapool/server/ledger/grants.hpp"
 #include "datapool/server/ledger/inputs.hpp"
@@ -82,7 +83,7 @@ std::optional<wire::Message> answer_when_ready(Books& books, const Peer& user,
     const bool waits = request.get_job().wait_for_end() ||
                        request.get_job().wait_for_finished() > tasks_finished(job.status());
     if (waits && !ended) return std::nullopt;
-    return wrap(job.report());
+    return wrap(deadlines::report(books, job));
   }
   const std::uint64_t cursor = request.read_results().cursor();
   if (cursor >= results_recorded(job.status()) && !ended) return std::nullopt;

@@ -43,7 +43,10 @@ void Recorder::add(wire::Result&& result, const std::string* doubtful_author) {
     tasks.add(result.index());
     core_micros += credit::core_micros_of(job_, result);
   }
-  if (job_.record().has_checkpoints()) {
+  // A retry may go on from the checkpoint, unless that may itself be what made the task fail.
+  const bool was_cut_short =
+      result.cause() == wire::Result::OUT_OF_TIME || result.cause() == wire::Result::EXPIRED;
+  if (job_.record().has_checkpoints() && !was_cut_short) {
     checkpoints::drop(books_, job_.status().owner(), job_.id(), result.index());
   }
   job_.count(result);

@@ -197,6 +197,7 @@ TEST_CASE_METHOD(Life, "the earliest deadlines are granted first, also after a r
   add(job, fmt::format("tasks {{ index: 1000000000 {} }} tasks {{ index: 1000000001 {} }}",
                        due_in(9000, false), due_in(1000, false)));
   CHECK(answers[0].shares_changed().jobs(0).overtaking() == 2);
+  CHECK(status(job).tasks_due_size() == 2);
   const RangeSet soonest = grant(job, 1);
   CHECK(soonest.lowest() == 1'000'000'001);
   wire::Release release;
@@ -206,6 +207,8 @@ TEST_CASE_METHOD(Life, "the earliest deadlines are granted first, also after a r
   CHECK(grant(job, 1) == soonest);
   CHECK(grant(job, 2) == RangeSet{{2, 3}, {1'000'000'000, 1'000'000'001}});
   CHECK(inputs(job, {{999'999'999, 1'000'000'001}}).tasks(1).has_deadline());
+  finish(job, "results { index: 1000000001 }");
+  CHECK(status(job).tasks_due_size() == 1);
 }
 
 TEST_CASE_METHOD(Life,

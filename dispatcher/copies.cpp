@@ -20,7 +20,8 @@ bool has_stalled(Instant now, const Job& job, Instant last_progress) {
 
 /// A worker may be alive and yet get nothing done.
 bool is_overdue(Instant now, const Worker& worker) {
-  return worker.unfinished > 0 && !worker.rests() && std::ranges::all_of(worker.holdings, [&](const auto& held) {
+  return worker.unfinished > 0 && !worker.rests() &&
+         std::ranges::all_of(worker.holdings, [&](const auto& held) {
            return held.second.unfinished() == 0 ||
                   has_stalled(now, held.second.job, worker.last_progress);
          });
@@ -51,7 +52,7 @@ class Copier {
     if (slow.is_overdue) return copy_stuck(slow, job, holding.unfinished_tasks());
     for (const auto& [index, run] : holding.runs()) {
       const RangeSet task{{index, index + 1}};
-      if (has_stalled(roster_.now, job, run.advanced)) {
+      if (has_stalled(roster_.now, job, run.advanced) || endangers_deadline(job, index, run)) {
         copy_stuck(slow, job, task);
       } else if (may_outrun(slow, job, run) && !single(job, task).empty()) {
         Worker* const idle = idle_worker_for(slow, job, index);
@@ -62,6 +63,17 @@ class Copier {
   }
 
  private:
+  /// It takes longer than any other has, and waiting until it counts as stuck would leave a copy
+  /// too little time.
+  bool endangers_deadline(const Job& job, TaskIndex index, const Run& run) const {
+    const std::int64_t due = job.due_of(index);
+    if (due == undated || !job.timing.is_known()) return false;
+    const Duration usual = job.timing.at_most(Pace());
+    const Instant stuck = run.advanced + job.timing.overdue_after();
+    return roster_.now - run.advanced >= usual + least_gain &&
+           roster_.clock.reading_at(stuck + usual) > due;
+  }
+
   bool may_outrun(const Worker& slow, const Job& job, const Run& run) const {
     return !roster_.idle.empty() &&
            is_outrun(roster_.now, slow, job, run,
@@ -125,7 +137,8 @@ class Copier {
       RangeSet taken = left.take_lowest(1);
       for (std::uint64_t more = job.timing.depth() - 1;
            more > 0 && !left.empty() && job.queue.find_history(left.lowest()) == nullptr &&
-           checks::may_take(*idle, job, left.lowest()); --more) {
+           checks::may_take(*idle, job, left.lowest());
+           --more) {
         taken.add(left.take_lowest(1));
       }
       copy(slow, *idle, job, taken);
@@ -195,8 +208,7 @@ void pair_up(Roster& roster, const Worker& worker, Job& job, const RangeSet& tas
 }
 
 /// A loser keeps its slot until its worker gives it back, which one that is stuck never does.
-void end_losers(Roster& roster, LinkId winner, Job& job, const RangeSet& tasks,
-                Outbox& out) {
+void end_losers(Roster& roster, LinkId winner, Job& job, const RangeSet& tasks, Outbox& out) {
   if (job.twins.empty()) return;
   std::map<LinkId, RangeSet> losers;
   tasks.for_each([&](TaskIndex index) {

@@ -56,6 +56,9 @@ struct Job {
   const std::string& secret() const { return queue.description()->ticket(); }
   /// Its own deadline, or that of its most urgent task that waits.
   std::int64_t due() const { return Precedence::of(id, terms(), queue.soonest_due()).due; }
+  std::int64_t due_of(TaskIndex index) const {
+    return Precedence::of(id, terms(), queue.due_of(index)).due;
+  }
 };
 
 }  // namespace p2hp::dispatcher

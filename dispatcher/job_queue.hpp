@@ -75,6 +75,9 @@ class JobQueue {
   /// are due before `from` are passed over.
   RangeSet most_urgent(std::uint64_t count, std::int64_t from);
   std::int64_t soonest_due() const { return by_due_.empty() ? undated : by_due_.begin()->first; }
+  std::int64_t due_of(TaskIndex index) const {
+    return dated_.contains(index) ? inputs_.at(index).deadline().due() : undated;
+  }
   std::int64_t next_expiry() const {
     return expiring_.empty() ? undated : expiring_.begin()->first;
   }

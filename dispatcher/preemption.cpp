@@ -85,9 +85,23 @@ class Contest {
            job.owner->service_at(roster_.now) <= holder->service_at(roster_.now);
   }
 
+  /// It has waited a quarter of the time that its deadline left it, beside that of its own work.
+  bool is_pressed(const Job& job) const {
+    if (job.due() == undated) return false;
+    const double rounds =
+        1 + double(job.queue.ready()) / double(std::max<std::uint64_t>(roster_.slots, 1));
+    const Duration work = scaled(job.timing.expected(Pace()), 2 * rounds);
+    const Duration waited = roster_.now - job.ready_since;
+    return roster_.clock.reading_at(roster_.now + work + 3 * waited) >= job.due();
+  }
+
   bool may_take(const Job& job, std::uint64_t width, const Victim& victim, std::int64_t its_slots) {
     const Share* const holder = victim.job->owner;
-    if (holder == job.owner) return victim.job->terms().priority() < job.terms().priority();
+    if (holder == job.owner) {
+      if (victim.job->terms().priority() != job.terms().priority())
+        return victim.job->terms().priority() < job.terms().priority();
+      return victim.job != &job && victim.job->due_of(victim.index) > job.due() && is_pressed(job);
+    }
     if (its_slots - std::int64_t(victim.width) >= slots_of(job.owner) + std::int64_t(width))
       return true;
     const bool is_brief = job.timing.is_known() &&
@@ -112,7 +126,7 @@ class Contest {
     });
     for (const Share* user : holders_) {
       const bool is_open = user == job.owner
-                               ? outranks_own_job(job)
+                               ? outranks_own_job(job) || is_pressed(job)
                                : slots_of(user) >= slots_of(job.owner) + 2 || has_turn(job, user);
       if (!is_open) continue;
       const std::vector<Victim>& victims = victims_of(user);

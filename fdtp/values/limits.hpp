@@ -43,6 +43,11 @@ inline constexpr std::size_t argument_bytes = 128 * kibibyte - 1;
 /// Of each kind: patterns, parameters, variables, needs, software folders and feeds.
 inline constexpr std::size_t entries_per_key = 256;
 inline constexpr std::size_t steps = 100;
+inline constexpr std::size_t tasks_tried = 1000;
+/// How many folders deep an output or a checkpoint file may lie.
+inline constexpr std::size_t output_depth = 100;
+/// Of each kind in a PC's preferences: tags, shared folders and users.
+inline constexpr std::size_t preference_values = 32;
 /// The longest time limit, and the farthest deadline.
 inline constexpr std::uint64_t longest_millis = 3650ULL * 24 * 3600 * 1000;
 

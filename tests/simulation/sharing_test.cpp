@@ -181,6 +181,26 @@ TEST_CASE("a higher priority preempts its owner's tasks, and nobody else's") {
   CHECK((running(other) == 2 && other.runs.size() == others_runs));
 }
 
+TEST_CASE("a deadline preempts its owner's other tasks, but only when time runs short") {
+  SimulatedPool pool({.workers = 2});
+  const JobStory& leisurely = pool.submit({.tasks = 8, .task_time = 1h});
+  pool.run_for(1min);
+  const JobStory& distant = pool.submit({.task_time = 1s, .by = 8h});
+  pool.run_for(10min);
+  CHECK((distant.runs.empty() && leisurely.runs.size() == 2));
+  const JobStory& urgent = pool.submit({.task_time = 1s, .by = 20s, .hard = true});
+  run_until_ends(pool, urgent, 10s);
+  CHECK(urgent.status.succeeded() == 1);
+}
+
+TEST_CASE("J7: a late task is copied while the copy can still meet its deadline") {
+  SimulatedPool pool({.workers = 3});
+  pool.pcs().at("w1").slowness = 5;
+  const JobStory& job = pool.submit({.tasks = 3, .task_time = 6s, .by = 22s, .hard = true});
+  pool.finish();
+  CHECK(job.status.succeeded() == 3);
+}
+
 TEST_CASE("a wide task is not starved by a stream of narrow ones") {
   const char* const streamer = GENERATE("user", "ann");
   SimulatedPool pool({.workers = 2, .slots = 4});

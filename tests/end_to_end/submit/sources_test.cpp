@@ -68,6 +68,10 @@ TEST_CASE_METHOD(Submitter, "flags and a JobFile give the same tasks, for every 
   }
 }
 
+TEST_CASE_METHOD(Submitter, "an array keeps its zeros") {
+  CHECK(output_of("p2hp run --array 0,08-10,7 -- echo {}") == "0\n08\n09\n10\n7\n");
+}
+
 TEST_CASE_METHOD(Submitter, "a file outside the folder keeps only its name, and pipes are read") {
   write("a/same", "first\n");
   write("b/same", "second\n");

@@ -49,6 +49,20 @@ class Outlook {
   wire::Explanation pool;
 };
 
+TEST_CASE_METHOD(Outlook, "subtasks' own deadlines count with all that are due before them") {
+  job.set_mean_micros(1'000'000);
+  const auto warning_with = [&](std::uint64_t tasks, std::int64_t due) {
+    job.add_tasks_due()->set_due(due);
+    job.mutable_tasks_due()->rbegin()->set_tasks(tasks);
+    return subtask_deadline_warning(job, pool).value_or("");
+  };
+  CHECK(warning_with(16, 5000).empty());
+  CHECK_THAT(warning_with(16, 6000),
+             Contains("32 of them are due within 6.0 s") && Contains("8.0 s"));
+  job.set_clock(5001);
+  CHECK_THAT(*subtask_deadline_warning(job, pool), Contains("16 of its subtasks missed"));
+}
+
 TEST_CASE_METHOD(Outlook, "the work that is left is spread over the job's share of the places") {
   CHECK_FALSE(forecast(job, pool));
   job.set_succeeded(20);

@@ -46,7 +46,7 @@ inline constexpr std::size_t steps = 100;
 inline constexpr std::size_t tasks_tried = 1000;
 /// How many folders deep an output or a checkpoint file may lie.
 inline constexpr std::size_t output_depth = 100;
-/// Of each kind in a PC's preferences: tags, shared folders and users.
+/// Of tags, of shared folders and of users in a PC's preferences, so that all fit in a heartbeat.
 inline constexpr std::size_t preference_values = 32;
 /// The longest time limit, and the farthest deadline.
 inline constexpr std::uint64_t longest_millis = 3650ULL * 24 * 3600 * 1000;

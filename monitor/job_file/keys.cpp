@@ -17,8 +17,6 @@ using Shape = Key::Shape;
 using Scope = Key::Scope;
 using Target = Key::Target;
 
-constexpr std::int64_t most_tasks_tried = 1000;
-
 std::int64_t whole_number(std::string_view text, std::int64_t least, std::int64_t most) {
   const auto number = parse_number<std::int64_t>(text.substr(text.starts_with('+') ? 1 : 0));
   if (number && *number >= least && *number <= most) return *number;
@@ -212,7 +210,7 @@ constexpr Key table[] = {
     {"try", Shape::number, Scope::handling, "5",
      "Run only so many of the tasks, and report their time and memory",
      [](const Value& value, Target job) {
-       job.handling.sample = whole_number(value.text, 1, most_tasks_tried);
+       job.handling.sample = whole_number(value.text, 1, limits::tasks_tried);
      }},
     {"name", Shape::text, Scope::step, R"("squares")", "The job's name in `p2hp jobs`",
      [](const Value& value, Target job) { job.spec.set_name(job.step.name = value.text); }},

@@ -19,9 +19,6 @@
 namespace p2hp::worker {
 namespace {
 
-/// So that all of them fit in a heartbeat.
-constexpr std::size_t most_values = 32;
-
 constexpr std::uint64_t volunteers_disk_bytes = std::uint64_t{20} * 1024 * limits::mebibyte;
 
 Error refusal(const std::string& why) {
@@ -67,9 +64,9 @@ void add(Preferences& preferences, const Key& key, const std::string& value, con
   key.check(value, home);
   std::vector<std::string>& values = std::invoke(key.values, preferences);
   if (std::ranges::find(values, value) != values.end()) return;
-  if (values.size() == most_values) {
+  if (values.size() == limits::preference_values) {
     throw refusal(fmt::format("\"{0}\" can be said at most {1} times; see `p2hp prefs un{0}`",
-                              key.name, most_values));
+                              key.name, limits::preference_values));
   }
   values.push_back(value);
 }

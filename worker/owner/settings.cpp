@@ -15,8 +15,6 @@ namespace {
 
 using Value = const std::string&;
 
-/// So that all of them fit in a heartbeat.
-constexpr std::size_t most_users = 32;
 constexpr unsigned most_cores = 8192;
 
 /// Less is a slip, such as 4M for 4G, with which nothing would run or arrive.
@@ -74,12 +72,13 @@ std::vector<std::string> read_users(Value value) {
   std::ranges::replace(spaced, ',', ' ');
   std::istringstream names(spaced);
   std::vector<std::string> users;
-  for (std::string name; users.size() <= most_users && names >> name;) {
+  for (std::string name; users.size() <= limits::preference_values && names >> name;) {
     check_member_name(name);
     if (std::ranges::count(users, name) == 0) users.push_back(name);
   }
-  if (!users.empty() && users.size() <= most_users) return users;
-  throw refusal(value, fmt::format("all, or 1 to {} names such as ann,bob", most_users));
+  if (!users.empty() && users.size() <= limits::preference_values) return users;
+  throw refusal(value,
+                fmt::format("all, or 1 to {} names such as ann,bob", limits::preference_values));
 }
 
 std::string choice_text(bool choice) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fdtp/values/limits.hpp"
 #include "fdtp/values/pattern.hpp"
 #include "fdtp/values/text.hpp"
 #include "worker/os/linux/folder_removal.hpp"
@@ -69,8 +70,8 @@ class Search {
   void descend(const Descriptor& folder, const char* name, const std::string& path,
                std::size_t depth) {
     owed_.erase(path);
-    if (depth > deepest_declared_file) {
-      findings_.excess = "lie more than " + std::to_string(deepest_declared_file) + " folders deep";
+    if (depth > limits::output_depth) {
+      findings_.excess = "lie more than " + std::to_string(limits::output_depth) + " folders deep";
       return;
     }
     if (settled_)

@@ -10,9 +10,6 @@
 /// Finding the files that patterns name in a task's folder. No link is ever followed.
 namespace p2hp::worker {
 
-/// How many folders deep an output or a checkpoint file may lie.
-inline constexpr std::size_t deepest_declared_file = 100;
-
 /// Tells one version of a file from another.
 struct Stamp {
   explicit Stamp(const struct stat& status);

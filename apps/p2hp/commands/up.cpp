@@ -19,7 +19,9 @@ namespace {
 
 /// Makes the pool's authority, and with it a certificate for each role of its first node.
 void found_pool(const Home& home, const std::string& name, wire::NodeSettings& settings) {
-  const Identity authority = make_authority();
+  // The jobs that it has taken over from the private pool are signed under that one's.
+  const bool has_adopted = fs::exists(home / datapool_folder) && home.private_pool().is_set_up();
+  const Identity authority = has_adopted ? home.private_pool().authority() : make_authority();
   home.save_authority(authority);
   for (const wire::Role role :
        {wire::DATAPOOL, wire::MONITOR, wire::DISPATCHER, wire::WORKER, wire::OWNER}) {

@@ -281,13 +281,14 @@ bool may_retry_on(const Roster& roster, const Worker& worker, const Job& job, Ta
 }
 
 void review(Roster& roster) {
-  for (auto& [id, job] : roster.jobs) {
+  for (auto& entry : roster.jobs) {
+    Job& job = entry.second;
     for (const LinkId link : job.holders) {
-      RangeSet& suspect = roster.workers.at(link).holdings.at(id).suspect;
+      RangeSet& suspect = roster.workers.at(link).holdings.at(job.id).suspect;
       if (!suspect.empty()) suspect = suspect & job.queue.granted();
     }
     std::optional<std::uint64_t> most;
-    job.queue.first_troubled(troubled_tasks_reviewed).for_each([&, &job = job](TaskIndex index) {
+    job.queue.first_troubled(troubled_tasks_reviewed).for_each([&](TaskIndex index) {
       std::uint64_t& memory = job.queue.history(index).memory_bytes;
       if (memory > 0 && !most) most = most_memory_for(roster, job);
       if (most > 0) memory = std::min(memory, *most);

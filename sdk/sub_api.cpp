@@ -41,9 +41,10 @@ void check_size(std::uint64_t size, const char* what) {
   throw Error(ErrorCode::invalid, std::string(what) + " is longer than the limit of 1 GiB");
 }
 
-const std::string& checked_name(const std::string& name) {
+std::string_view checked_name(std::string_view name) {
   if (name.size() <= limits::path_bytes) return name;
-  throw Error(ErrorCode::invalid, "the name \"" + name.substr(0, 40) + "...\" is too long");
+  throw Error(ErrorCode::invalid,
+              "the name \"" + std::string(name.substr(0, 40)) + "...\" is too long");
 }
 
 void send_content(SlotSocket& socket, const Descriptor& file) {

@@ -25,7 +25,7 @@ Error cannot_say(const std::string& what) {
   return {ErrorCode::invalid, "a JobFile cannot say " + what};
 }
 
-const std::string& text(const std::string& bytes, std::string_view key) {
+std::string text(const std::string& bytes, std::string_view key) {
   if (google::protobuf::internal::IsStructurallyValidUTF8(bytes)) return bytes;
   throw cannot_say(fmt::format("{} in `{}`, since it is not UTF-8", in_quotes(bytes), key));
 }

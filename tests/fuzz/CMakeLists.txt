@@ -5,3 +5,7 @@ p2hp_library(p2hp_fuzz_targets
 target_compile_options(p2hp_fuzz_targets PRIVATE -O0)
 
 p2hp_test(fuzz SOURCES mutation_test.cpp USES p2hp_fuzz_targets)
+
+# Only scripts/fuzz links it, but it is compiled and linted with the rest.
+add_library(p2hp_fuzzer_entry OBJECT libfuzzer/main.cpp)
+target_link_libraries(p2hp_fuzzer_entry PRIVATE p2hp_fuzz_targets)

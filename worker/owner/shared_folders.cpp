@@ -46,6 +46,12 @@ void check_shared_folder(const std::string& folder, const Home& home) {
     throw refuse("tasks could read P2HP's keys or other jobs' files in " +
                  printable(shared_home(home).folder().native()));
   }
+  for (fs::path above = real; above != "/"; above = above.parent_path()) {
+    if (above.filename() == ".ssh" || above.filename() == ".gnupg" ||
+        fs::exists(above / "identity/authority.pem", error)) {
+      throw refuse("tasks could read the keys in " + printable(above.native()));
+    }
+  }
   if (!can_be_shown(real, folder) || !can_be_shown(real, real)) {
     throw refuse("tasks have their own folder there; keep the software elsewhere, such as in /opt");
   }

@@ -21,10 +21,21 @@ void link_or_copy(const fs::path& file, const fs::path& link) {
 Cache::Cache(const fs::path& folder, const fs::path& jobs)
     : blobs_(folder), budget_(folder, jobs) {}
 
-/// The cache is not synced, so a file from an earlier run is read once before it is believed.
+fs::file_time_type Cache::written(const Blob& blob) const {
+  std::error_code is_missing;
+  return fs::last_write_time(blobs_.path_of(blob.digest), is_missing);
+}
+
+/// The cache is not synced, so a file from an earlier run is read once before it is believed. So is
+/// one that has been written to since.
 bool Cache::is_sound(const Blob& blob) {
   if (!blobs_.has(blob)) return false;
-  if (const std::scoped_lock lock(mutex_); checked_.contains(blob.digest)) return true;
+  const fs::file_time_type time = written(blob);
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto checked = checked_.find(blob.digest);
+    if (checked != checked_.end() && checked->second == time) return true;
+  }
   return blobs_.verify(blob.digest);
 }
 
@@ -67,7 +78,7 @@ void Cache::adopt(const Blob& blob, const fs::path& file) {
 void Cache::vouch_for(const std::set<Blob>& blobs) {
   const std::scoped_lock lock(mutex_);
   if (checked_.size() > most_checked) checked_.clear();
-  for (const Blob& blob : blobs) checked_.insert(blob.digest);
+  for (const Blob& blob : blobs) checked_[blob.digest] = written(blob);
 }
 
 }  // namespace p2hp::worker

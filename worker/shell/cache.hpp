@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <set>
 #include <span>
@@ -33,13 +34,14 @@ class Cache {
   void adopt(const Blob& blob, const fs::path& file);
 
  private:
+  fs::file_time_type written(const Blob& blob) const;
   bool is_sound(const Blob& blob);
   void vouch_for(const std::set<Blob>& blobs);
 
   datapool::BlobStore blobs_;
   DiskBudget budget_;
   std::mutex mutex_;
-  std::set<Digest> checked_;  // since this worker started
+  std::map<Digest, fs::file_time_type> checked_;  // since this worker started, as they were then
 };
 
 /// A hard link, in place of what had the name.

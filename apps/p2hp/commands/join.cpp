@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "apps/p2hp/commands/commands.hpp"
 #include "apps/p2hp/node/enrolment.hpp"
@@ -13,6 +14,12 @@
 
 namespace p2hp::cli {
 namespace {
+
+std::string standard_input() {
+  std::string text(limits::mebibyte, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), stdin));
+  return text;
+}
 
 wire::NodeSettings settings_for(const Home& home, const wire::Token& token) {
   wire::NodeSettings settings;
@@ -113,8 +120,7 @@ void join_as_user(const wire::Token& token, const NodeFlags& flags) {
 }  // namespace
 
 int join(const std::string& text, const NodeFlags& flags) {
-  const wire::Token token =
-      decode_token(text == "-" ? read_file("/dev/stdin", limits::mebibyte) : text);
+  const wire::Token token = decode_token(text == "-" ? standard_input() : text);
   if (flags.volunteer && token.role() != wire::WORKER) {
     throw Error(ErrorCode::invalid, "--volunteer is for workers, and this invitation is for a " +
                                         role_name(token.role()) + "; leave it out");

@@ -88,7 +88,7 @@ std::string next_steps(const Chain& chain) {
   }
   if (step.ending() == wire::JobStatus::FEED_REFUSED)
     return "mend the JobFile, and submit it again";
-  const std::string retry = fmt::format("`p2hp retry {}` runs only what has not succeeded", id);
+  std::string retry = fmt::format("`p2hp retry {}` runs only what has not succeeded", id);
   if (step.failed() == step.expired()) return retry;
   return fmt::format("`p2hp why {}` explains, and {}", id, retry);
 }

@@ -73,8 +73,11 @@ std::string remedy(const wire::Result& result) {
   }
   if (result.cause() == wire::Result::OUT_OF_TIME)
     return "allow more time with --time, or split the work";
-  if (result.cause() == wire::Result::OUT_OF_DISK)
-    return "allow more disk with --disk, or have it write less";
+  if (result.cause() == wire::Result::OUT_OF_DISK) {
+    return result.failure().find("owner") != std::string::npos
+               ? "ask with --disk for a PC that offers more, or have it write less"
+               : "allow more disk with --disk, or have it write less";
+  }
   if (result.cause() == wire::Result::EXPIRED)
     return "give it a later deadline (--by), or a soft one";
   if (result.cause() == wire::Result::DISPUTED) {
@@ -173,7 +176,7 @@ std::string input_text(const wire::Result& result) {
 }
 
 std::string error_end(const wire::JobStatus& job, const wire::Result& result) {
-  const std::string end = indented(harmless(result.error_tail()), "");
+  std::string end = indented(harmless(result.error_tail()), "");
   if (!result.has_large_error()) return end;
   return fmt::format("[... `p2hp logs {} {}` shows it all]\n{}", job.id(),
                      task_number(job, result.index()), end);

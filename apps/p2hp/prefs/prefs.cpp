@@ -96,6 +96,8 @@ int prefs() {
   if (given.key) {
     worker::change_preference(home, *given.key, *given.value);
     warn_if_idle_rule_is_unused(home, *given.key);
+    if (*given.key == "share")
+      fmt::print(stderr, "the pool's users can now read all that is in it\n");
   }
   if (!given.key || given.json) show(home);
   return 0;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/schema/job_spec.hpp"
 

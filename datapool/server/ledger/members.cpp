@@ -32,9 +32,23 @@ wire::Joined certify(Books& books, const Peer& member, const std::string& public
   return joined;
 }
 
+/// Whether joining again would be a way round an exclusion: it is of an excluded PC's volunteer, or
+/// takes the name of one that has left.
+bool follows_excluded(Books& books, const record::Member& member, const std::string& name) {
+  if (member.role() != wire::WORKER || member.trust() == wire::TRUSTED) return false;
+  return std::ranges::any_of(books.records.names(Table::excluded), [&](const std::string& liar) {
+    return find(books, liar).volunteer() == member.volunteer() ||
+           (liar == name && is_revoked(books, liar));
+  });
+}
+
 wire::Joined admit(Books& books, record::Member member, const std::string& name,
                    const std::string& public_key) {
   member.set_name(free_name(books, name));
+  if (follows_excluded(books, member, name)) {
+    books.records.mark(Key(Table::excluded, member.name()));
+    books.directory_changed = true;
+  }
   books.records.put(Key(Table::members, member.name()), member);
   return certify(books, {member.role(), member.name()}, public_key);
 }

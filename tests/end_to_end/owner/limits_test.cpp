@@ -140,6 +140,9 @@ TEST_CASE_METHOD(Limits, "V4: a damaged cached file is fetched again, and sound 
   CHECK(digest_on_pc("damaged") == damaged.filename());
   CHECK(digest_on_pc("sound") == sound.filename());
   CHECK((fs::last_write_time(sound) == fetched));
+
+  write_file(damaged, std::string(mebibyte, 'y'));
+  CHECK(digest_on_pc("damaged") == damaged.filename());
 }
 
 TEST_CASE_METHOD(Limits, "downloads and uploads share the bandwidth limit") {

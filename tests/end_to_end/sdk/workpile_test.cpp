@@ -90,10 +90,10 @@ TEST_CASE_METHOD(MainTask, "everything can be submitted through a short workpile
 TEST_CASE_METHOD(MainTask, "a main task's memory is flat at ten times the count") {
   const auto [count, bytes, order] = GENERATE(table<int, int, const char*>(
       {{50'000, 0, "as_finished"}, {50'000, 0, "by_index"}, {400, 30'000, "as_finished"}}));
-  const auto peak_kibibytes = [&, bytes = bytes, order = order](int results) {
+  const auto peak_kibibytes = [&, size = bytes, reading = order](int results) {
     Command command =
         pool.server().command({test_program("endless_main_task"), scripted_subtask(),
-                               std::to_string(results), std::to_string(bytes), order});
+                               std::to_string(results), std::to_string(size), reading});
     const Finished finished = run(command);
     INFO(finished.err);
     REQUIRE(finished.status == 0);

@@ -113,6 +113,8 @@ TEST_CASE("a preference that would expose the owner, or makes no sense, is refus
   for (const char* path : {"users", "users/ann", "users/ann/env/.."}) {
     CHECK_THAT(refusal({"share", path}), Catch::Contains("your whole home"));
   }
+  fs::create_directories(folder / "users/ann/.ssh");
+  CHECK_THAT(refusal({"share", "users/ann/.ssh"}), Catch::Contains("could read the keys"));
   CHECK_THAT(refusal({"share", "/"}), Catch::Contains("the whole PC"));
   CHECK_THAT(refusal({"share", "/proc"}), Catch::Contains("tasks have their own folder there"));
   CHECK_THAT(refusal({"share", "none"}), Catch::Contains("no such folder"));

@@ -116,6 +116,20 @@ TEST_CASE_METHOD(Volunteers, "an invitation is revoked alone or with those who u
   CHECK(call<wire::Revoked>(owner, request).names_size() == 2);
 }
 
+TEST_CASE_METHOD(Volunteers, "joining again does not end an exclusion") {
+  const std::string open = invite("uses: 9");
+  join(open, "pc", "mal");
+  join(open, "lone");
+  for (const char* name : {"pc", "lone"}) catch_lying(name);
+  call<wire::Done>(connect(wire::WORKER, "lone"), wire::Leave());
+  join(open, "other", "mal");
+  join(open, "lone");
+  join(open, "pc", "ann");
+  CHECK(standing("other").excluded());
+  CHECK(standing("lone-2").excluded());
+  CHECK_FALSE(standing("pc-2").excluded());
+}
+
 TEST_CASE_METHOD(Volunteers, "only accepted work earns credit, once, and it survives a restart") {
   for (const char* name : {"a1", "a2"}) join(invite("uses: 1"), name, "ann");
   join(invite("uses: 1"), "ben");

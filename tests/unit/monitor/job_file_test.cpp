@@ -125,7 +125,7 @@ TEST_CASE("a wrong sweep is refused with the cause") {
       {"n=1..9", "write one as 1-10"},
       {"n=0-100000000", "at most 100000000 tasks"},
   }));
-  CHECK_THAT(outcome_of([text = text] { Sweep::parse(text); }), Contains(complaint));
+  CHECK_THAT(outcome_of([written = text] { Sweep::parse(written); }), Contains(complaint));
 }
 
 TEST_CASE_METHOD(InBerlin, "a deadline is a length of time, a time of day or a date") {

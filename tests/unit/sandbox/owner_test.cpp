@@ -229,9 +229,9 @@ TEST_CASE("no kind of memory escapes the limit, or weighs on the next task", "[u
       "os.write(f := os.memfd_create('m'), b'x'); [os.write(f, bytes(1 << 20)) for _ in range(48)]",
       "import mmap; m = mmap.mmap(-1, 48 << 20); [m.write(bytes(1 << 20)) for _ in range(48)]",
       "[os.write(os.pipe()[1], bytes(4096)) for _ in range(450)]",
-      "import _thread\n"
-      "def hoard(): time.sleep(0.1); kept = b'x' * (48 << 20); time.sleep(20); os._exit(0)\n"
-      "_thread.start_new_thread(hoard, ()); c.pthread_exit(None)"};
+      ("import _thread\n"
+       "def hoard(): time.sleep(0.1); kept = b'x' * (48 << 20); time.sleep(20); os._exit(0)\n"
+       "_thread.start_new_thread(hoard, ()); c.pthread_exit(None)")};
   if (scheme.isolation == worker::Isolation::namespaces) {
     hoards.emplace_back("for i in range(48): open(f'/dev/shm/{i}', 'wb').write(bytes(1 << 20))");
     hoards.emplace_back(

@@ -2,8 +2,8 @@
 
 #include "dispatcher/roster.hpp"
 
-/// Second runs of tasks that are stuck, frozen or on a slow PC, in slots that nothing else wants. The first
-/// result wins.
+/// Second runs of tasks that are stuck, frozen or on a slow PC, in slots that nothing else wants.
+/// The first result wins.
 namespace p2hp::dispatcher::copies {
 
 /// Ends copies whose slots are wanted, and makes new ones. What finds no idle worker is offered to

@@ -129,7 +129,8 @@ void Domain::set_heartbeat(Worker& worker, const wire::WorkerHeartbeat& heartbea
     if (after.network() != before.network() || !std::ranges::equal(after.users(), before.users()))
       blame::forget_refusals(worker);
   }
-  roster_.set_heartbeat(worker, worker.standing().excluded() ? without_slots(heartbeat) : heartbeat);
+  roster_.set_heartbeat(worker,
+                        worker.standing().excluded() ? without_slots(heartbeat) : heartbeat);
   if (worker.slots() != slots) review_soon();
   if (!rested && !worker.rests()) return;
   roster_.unreserve(worker);

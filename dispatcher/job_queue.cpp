@@ -208,7 +208,8 @@ wire::Task JobQueue::task(TaskIndex index, const std::string& worker) const {
   if (const History* history = find_history(index)) {
     task.set_memory_bytes(history->memory_bytes);
     const std::string& only_for = history->checkpoint_only_for;
-    if (history->checkpoint && (only_for.empty() || only_for == worker)) *task.mutable_checkpoint() = *history->checkpoint;
+    if (history->checkpoint && (only_for.empty() || only_for == worker))
+      *task.mutable_checkpoint() = *history->checkpoint;
   }
   return task;
 }

@@ -320,8 +320,8 @@ Instant take_back(Roster& roster, Outbox& out) {
     auto seat = roster.idle.begin();
     for (auto left = std::min(roster.idle.size(), fast_pcs_looked_at); left > 0; --left, ++seat) {
       const Worker& idle = roster.workers.at(seat->second);
-      if (idle.width_of(job) <= idle.free_slots() && !idle.reserved_for && roster.admits(idle, job) &&
-          checks::may_take(idle, job, holding.tasks().lowest())) {
+      if (idle.width_of(job) <= idle.free_slots() && !idle.reserved_for &&
+          roster.admits(idle, job) && checks::may_take(idle, job, holding.tasks().lowest())) {
         return true;
       }
     }

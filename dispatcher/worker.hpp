@@ -69,7 +69,7 @@ class Holding {
   RangeSet preempted;  // and not yet returned
   Instant preempted_at{};
   std::map<TaskIndex, std::uint64_t> raised_memory;  // that tasks were sent with
-  std::map<TaskIndex, Comparison> comparisons;  // of the tasks that are the validator's
+  std::map<TaskIndex, Comparison> comparisons;       // of the tasks that are the validator's
 
   bool has_succeeded = false;
   // Since its last success.

@@ -234,8 +234,8 @@ void Monitor::ask_about_job(Instant now, const Link& from, wire::Message&& reque
   inquire(now, from, std::move(request), std::move(answer), out);
 }
 
-void Monitor::inquire(Instant now, const Link& asker, wire::Message&& question, wire::Message answer,
-                      Outbox& out) {
+void Monitor::inquire(Instant now, const Link& asker, wire::Message&& question,
+                      wire::Message answer, Outbox& out) {
   if (inquiries_.size() == most_open_requests) {
     throw Error(ErrorCode::unavailable, "the monitor has too many questions open; try again");
   }

@@ -197,8 +197,8 @@ void Auditor::check_job(datapool::Books& books, const JobStory& story) const {
     if (results[i].superseded()) {
       const bool may_be_redone = !liars.empty() && job->status().redone() > 0;
       require(may_be_redone || (story.workload.rounds > 0 &&
-                  (i >= story.results.size() || story.results[i].superseded() ||
-                   !story.results[i].failure().empty())),
+                                (i >= story.results.size() || story.results[i].superseded() ||
+                                 !story.results[i].failure().empty())),
               "a result was withdrawn that should stand");
       withdrawn.add(results[i].index());
       continue;
@@ -249,7 +249,8 @@ void Auditor::check_results(const JobStory& story) const {
     seen.add(index);
     if (result.failure().empty() || story.workload.rounds == 0) standing.add(index);
     if (result.cause() == wire::Result::DISPUTED) {
-      require(story.workload.varies || was_run_by_liar(story, index), "honest results are disputed");
+      require(story.workload.varies || was_run_by_liar(story, index),
+              "honest results are disputed");
       continue;
     }
     check_outcome(story.workload, result);

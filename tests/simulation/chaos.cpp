@@ -151,8 +151,9 @@ void add_workers(SimulatedPool& pool, const Layout& layout, bool has_liars) {
   Timeline& dice = pool.timeline();
   for (unsigned i = 1; i <= layout.workers; ++i) {
     const std::string name = "w" + std::to_string(i);
-    const Membership membership{one_of(dice, {wire::OPEN, wire::OPEN, wire::INVITED, wire::TRUSTED}),
-                                dice.chance(0.2) ? "lab" : ""};
+    const Membership membership{
+        one_of(dice, {wire::OPEN, wire::OPEN, wire::INVITED, wire::TRUSTED}),
+        dice.chance(0.2) ? "lab" : ""};
     pool.add_worker(name, layout.slots, "", membership);
     if (has_liars && i > 1 && membership.trust != wire::TRUSTED && dice.chance(0.4))
       pool.corrupt(name, one_of(dice, {1.0, 0.2}));

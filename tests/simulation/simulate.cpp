@@ -30,7 +30,9 @@ int main(int argc, char** argv) {
     fmt::print("seed {}: {}\n", seed, verdict.violation);
     std::fflush(stdout);
   }
-  fmt::print("{} of {} seeds failed; {} faults, {} task runs, {} liars caught, {} stale writes refused\n", failures,
-             *count, total.faults, total.task_runs, total.liars_caught, total.stale_writes_refused);
+  fmt::print(
+      "{} of {} seeds failed; {} faults, {} task runs, {} liars caught, {} stale writes refused\n",
+      failures, *count, total.faults, total.task_runs, total.liars_caught,
+      total.stale_writes_refused);
   return failures == 0 ? 0 : 1;
 }

@@ -68,7 +68,8 @@ std::optional<Edit> interpreter_by_name(std::string_view text, const Mention& fi
       relocated(line, folders).size() <= longest_interpreter_line) {
     return std::nullopt;
   }
-  const std::size_t end = line.find_first_of(" \t", first.offset + first.folder->original.native().size());
+  const std::size_t end =
+      line.find_first_of(" \t", first.offset + first.folder->original.native().size());
   const std::size_t name = line.rfind('/', end) + 1;
   if (name < first.offset + first.folder->original.native().size()) return std::nullopt;
   return Edit{0, name, end == std::string_view::npos ? "#!/usr/bin/env " : "#!/usr/bin/env -S "};
@@ -94,7 +95,8 @@ std::vector<Edit> edits_of_binary(std::string_view bytes, const std::vector<Ment
     if (offset < end) continue;
     end = bytes.find('\0', offset);
     if (end == std::string_view::npos) break;
-    const std::size_t padding = std::min(bytes.find_first_not_of('\0', end), bytes.size()) - end - 1;
+    const std::size_t padding =
+        std::min(bytes.find_first_not_of('\0', end), bytes.size()) - end - 1;
     if (folder->original.native().size() + padding < conda_placeholder_bytes) continue;
     std::string changed = relocated(bytes.substr(offset, end - offset), folders);
     if (changed.size() > end - offset + padding) continue;

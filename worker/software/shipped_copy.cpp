@@ -50,7 +50,8 @@ void adapt_files(const Files& files, const fs::path& root, std::span<const Shown
     if (!changed && file.path().ends_with(".py")) unchanged_sources.insert(file.path());
   }
   for (const auto& [file, source] : compiled) {
-    if (unchanged_sources.contains(source.native())) redate_compiled_python(root / file, root / source);
+    if (unchanged_sources.contains(source.native()))
+      redate_compiled_python(root / file, root / source);
   }
 }
 
@@ -58,7 +59,8 @@ void make_links(const Files& files, const ShownFolder& folder, std::span<const S
   for (const wire::File& file : files) {
     if (file.kind() != wire::File::LINK) continue;
     const std::string target = relocated_target(file.target(), file.path(), folder, all);
-    const bool is_path = !target.empty() && target.size() < PATH_MAX && target.find('\0') == std::string::npos;
+    const bool is_path =
+        !target.empty() && target.size() < PATH_MAX && target.find('\0') == std::string::npos;
     const fs::path link = folder.source / file.path();
     if (is_path) checked(::symlink(target.c_str(), link.c_str()), "cannot create " + link.string());
   }

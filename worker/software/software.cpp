@@ -16,13 +16,15 @@ constexpr const char* spare_places = "/p2hp-software";
 /// Decides, for each of a job's folders, whose copy tasks get and where.
 class Plan {
  public:
-  Plan(const wire::JobSpec& spec, Isolation isolation, const Preferences& preferences, fs::path store)
+  Plan(const wire::JobSpec& spec, Isolation isolation, const Preferences& preferences,
+       fs::path store)
       : isolation_(isolation), preferences_(preferences), store_(std::move(store)) {
     for (const wire::SoftwareFolder& folder : spec.software()) {
       check_software_files(folder.files());
       add(folder.path(), folder.on_path(), &folder.files());
     }
-    for (const std::string& needed : spec.needs().folders()) take_needed(add(needed, false, nullptr));
+    for (const std::string& needed : spec.needs().folders())
+      take_needed(add(needed, false, nullptr));
     for (std::size_t index = 0; index < folders_.size(); ++index) try_owners_copy(index);
     for (std::size_t index = 0; index < folders_.size(); ++index) {
       if (folders_[index].source.empty()) ship(index);
@@ -41,7 +43,8 @@ class Plan {
  private:
   /// A folder that is named again is the same folder.
   std::size_t add(const fs::path& path, bool on_path, const Files* listing) {
-    const std::size_t index = std::ranges::find(folders_, path, &ShownFolder::original) - folders_.begin();
+    const std::size_t index =
+        std::ranges::find(folders_, path, &ShownFolder::original) - folders_.begin();
     if (index == folders_.size()) {
       folders_.push_back({.place = path, .original = path});
       listings_.push_back(listing);
@@ -54,7 +57,8 @@ class Plan {
     ShownFolder& folder = folders_[index];
     const std::optional<fs::path> source = find_shared(folder.original, preferences_);
     if (!source) {
-      throw Error(ErrorCode::failed, "this PC's owner shares no folder " + in_quotes(folder.original.native()));
+      throw Error(ErrorCode::failed,
+                  "this PC's owner shares no folder " + in_quotes(folder.original.native()));
     }
     folder.source = *source;
     listings_[index] = nullptr;

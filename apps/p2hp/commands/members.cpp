@@ -51,7 +51,8 @@ int invite(const InviteFlags& flags) {
 }
 
 int revoke(const RevokeFlags& flags) {
-  if (flags.name.has_value() == flags.invitation.has_value() || (flags.name && flags.with_members)) {
+  if (flags.name.has_value() == flags.invitation.has_value() ||
+      (flags.name && flags.with_members)) {
     throw Error(ErrorCode::invalid,
                 "say either `p2hp revoke NAME` or `p2hp revoke --invitation ID [--with-members]`");
   }
@@ -67,8 +68,9 @@ int revoke(const RevokeFlags& flags) {
       unwrap<wire::Revoked>(connect_as_owner("revoke").ask(wire::DATAPOOL, request).get());
   for (const std::string& name : revoked.names()) fmt::print("{}\n", printable(name));
   if (flags.invitation && !flags.with_members) {
-    fmt::print(stderr, "nobody can join with it now; those who did stay, unless you add "
-                       "--with-members\n");
+    fmt::print(stderr,
+               "nobody can join with it now; those who did stay, unless you add "
+               "--with-members\n");
   }
   return 0;
 }

@@ -130,13 +130,14 @@ std::string node_name(const wire::NodeSettings& settings) {
 
 Error role_is_elsewhere(const Home& home, const wire::NodeSettings& settings) {
   const Machine known = Machine::parse(settings.machine());
-  return {ErrorCode::invalid,
-          fmt::format("{} is a copy or share of the home of the pool's {}, which is {} on the PC {}, "
-                      "and there must not be two. To compute here, `p2hp join` with an invitation; "
-                      "if that one has stopped for good, `p2hp up --move-here`",
-                      home.folder().string(),
-                      runs(settings, wire::DATAPOOL) ? "server" : "node " + node_name(settings),
-                      known.folder().string(), known.host())};
+  return {
+      ErrorCode::invalid,
+      fmt::format("{} is a copy or share of the home of the pool's {}, which is {} on the PC {}, "
+                  "and there must not be two. To compute here, `p2hp join` with an invitation; "
+                  "if that one has stopped for good, `p2hp up --move-here`",
+                  home.folder().string(),
+                  runs(settings, wire::DATAPOOL) ? "server" : "node " + node_name(settings),
+                  known.folder().string(), known.host())};
 }
 
 void check_may_serve(const Home& home, const wire::NodeSettings& settings) {

@@ -87,7 +87,8 @@ class Examination {
   }
 
   void check_sandbox() {
-    const TemporaryFolder scratch(fs::exists(home_.folder()) ? home_.folder() : fs::temp_directory_path());
+    const TemporaryFolder scratch(fs::exists(home_.folder()) ? home_.folder()
+                                                             : fs::temp_directory_path());
     const worker::Isolation isolation = worker::probe_isolation(scratch / "probe");
     say(State::ok, isolation == worker::Isolation::namespaces
                        ? "namespaces and seccomp"
@@ -98,12 +99,14 @@ class Examination {
   void check_preferences() {
     for (const std::string& problem : preferences_.problems) {
       const bool stops_work = problem == preferences_.doubt;
-      say(stops_work ? State::problem : State::warning, stops_work ? problem : "ignoring " + problem);
+      say(stops_work ? State::problem : State::warning,
+          stops_work ? problem : "ignoring " + problem);
     }
     if (preferences_.problems.empty()) say(State::ok, "all are understood");
     if (!preferences_.doubt.empty()) return;
     const worker::Verdict verdict = worker::decide(
-        preferences_, {.week_time = worker::week_time_of(today()), .pause = worker::read_pause(home_)});
+        preferences_,
+        {.week_time = worker::week_time_of(today()), .pause = worker::read_pause(home_)});
     if (!verdict.why.empty()) say(State::warning, verdict.why);
   }
 
@@ -121,10 +124,13 @@ class Examination {
     if (sources.empty()) say(State::ok, "there is no terminal and no desktop, so the PC is idle");
     for (const worker::Source& source : sources) {
       if (source.quiet) {
-        say(State::ok, fmt::format("{}: no input for {} ({})", source.name, duration_text(*source.quiet), source.remark));
+        say(State::ok, fmt::format("{}: no input for {} ({})", source.name,
+                                   duration_text(*source.quiet), source.remark));
       } else {
-        unknown(true, fmt::format("cannot tell whether {} is in use: {}", source.name, source.remark));
-        if (is_heeded) say(State::warning, "unknown is not idle; `p2hp up --always` computes regardless");
+        unknown(true,
+                fmt::format("cannot tell whether {} is in use: {}", source.name, source.remark));
+        if (is_heeded)
+          say(State::warning, "unknown is not idle; `p2hp up --always` computes regardless");
       }
     }
     topic_ = "battery";
@@ -132,7 +138,8 @@ class Examination {
     if (!readings.power.value) unknown(!preferences_.on_battery, readings.power.trouble);
     topic_ = "cpu";
     if (!readings.cpu.value) return unknown(preferences_.cpu_percent < 100, readings.cpu.trouble);
-    say(State::ok, fmt::format("{:.0f}% in use, any tasks included", readings.cpu.value->back().percent));
+    say(State::ok,
+        fmt::format("{:.0f}% in use, any tasks included", readings.cpu.value->back().percent));
   }
 
   static std::string power_text(worker::Power power) {
@@ -141,24 +148,32 @@ class Examination {
   }
 
   void check_pool() {
-    if (!home_.is_set_up()) return say(State::warning, "this PC is in no pool; `p2hp join TOKEN` enters one");
+    if (!home_.is_set_up())
+      return say(State::warning, "this PC is in no pool; `p2hp join TOKEN` enters one");
     const wire::NodeSettings settings = home_.settings();
     const wire::Member* const member = find_member(settings, wire::WORKER);
     if (member == nullptr || std::ranges::count(settings.without(), wire::WORKER) > 0 ||
         (settings.has_slots() && settings.slots() == 0)) {
-      return say(State::problem, "this PC has no worker, or gives it no slot; join with a worker's token, or see --slots");
+      return say(
+          State::problem,
+          "this PC has no worker, or gives it no slot; join with a worker's token, or see --slots");
     }
     const Date expiry = issue_date(home_.identity(wire::WORKER).certificate) + certificate_lifetime;
-    const std::string day = fmt::format("{:%Y-%m-%d}", fmt::gmtime(expiry.time_since_epoch().count()));
+    const std::string day =
+        fmt::format("{:%Y-%m-%d}", fmt::gmtime(expiry.time_since_epoch().count()));
     // Only the pool's date counts, and the pool says below if it refuses the certificate.
     say(today() < expiry ? State::ok : State::warning,
         today() < expiry ? "the certificate lasts until " + day + ", and a running worker renews it"
-                         : "the certificate ended on " + day + " by this PC's date; if that is right, join again");
-    const auto directory = unwrap<wire::Directory>(datapool::ask_as(home_, settings, wire::WORKER, wrap(wire::Locate())));
+                         : "the certificate ended on " + day +
+                               " by this PC's date; if that is right, join again");
+    const auto directory = unwrap<wire::Directory>(
+        datapool::ask_as(home_, settings, wire::WORKER, wrap(wire::Locate())));
     if (std::ranges::count(directory.excluded(), member->name()) == 0) {
       return say(State::ok, "it answers, and knows this PC as " + member->name());
     }
-    say(State::problem, "it has excluded this PC for wrong results; its owner can run `p2hp readmit " + member->name() + "`");
+    say(State::problem,
+        "it has excluded this PC for wrong results; its owner can run `p2hp readmit " +
+            member->name() + "`");
   }
 
   void check_service() {

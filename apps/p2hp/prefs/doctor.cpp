@@ -36,7 +36,8 @@ int doctor() {
 }  // namespace
 
 void add_doctor_command(Command& p2hp) {
-  p2hp.add("doctor", "Check whether this PC can take work, and say what is missing", "p2hp doctor", doctor)
+  p2hp.add("doctor", "Check whether this PC can take work, and say what is missing", "p2hp doctor",
+           doctor)
       .json_flag(wants_json);
 }
 

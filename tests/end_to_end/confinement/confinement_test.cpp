@@ -104,7 +104,11 @@ time.sleep(600))"}});
 
 TEST_CASE("V7: a volunteer's tasks have idle priority, and end with their worker") {
   Pool pool;
-  Installation& volunteer = pool.add_home("volunteer");
+  // It must not see the terminals of the PC that the test runs on.
+  const fs::path root = pool.folder() / "root";
+  fs::create_directories(root / "dev/pts");
+  Installation volunteer(pool.folder() / "volunteer", pool.folder(),
+                         {"env", "P2HP_PROBE_ROOT=" + root.string()});
   for (const Words& preference : {Words{"idle", "1s"}, {"cpu", "100"}, {"battery", "yes"}}) {
     volunteer.output_of(Words{"prefs"} + preference);
   }

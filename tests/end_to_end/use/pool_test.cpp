@@ -215,7 +215,7 @@ TEST_CASE("a bad invitation gets a clear error, and the pool carries on") {
     check_error(join(token), 1, "another pool");
   }
 
-  REQUIRE(join(server.output_of({"invite"})).status == 0);
+  newcomer.output_of({"join", server.output_of({"invite"}), "--always", "--detach"});
   check_pool_works(server);
 }
 

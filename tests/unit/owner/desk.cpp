@@ -63,7 +63,8 @@ std::string Desk::await(worker::Rest rest, std::string_view part_of_why) const {
   return has_come ? "" : wire::WorkerHeartbeat::Rest_Name(verdict.rest) + ": " + verdict.why;
 }
 
-PseudoTerminal::PseudoTerminal(const Desk& desk) : keyboard_(open_file("/dev/ptmx", O_RDWR | O_NOCTTY)) {
+PseudoTerminal::PseudoTerminal(const Desk& desk)
+    : keyboard_(open_file("/dev/ptmx", O_RDWR | O_NOCTTY)) {
   std::array<char, 64> name{};
   checked(::unlockpt(keyboard_.get()), "cannot unlock a terminal");
   ::ptsname_r(keyboard_.get(), name.data(), name.size());

@@ -96,7 +96,8 @@ TEST_CASE("a login screen is idle, and so is a session that has been switched aw
   Desk desk;
   const XServer server(desk);  // whose cookie the worker cannot find
   StandInBus logind(desk.root() / "elsewhere/bus", logind_service);
-  ::setenv("DBUS_SYSTEM_BUS_ADDRESS", ("unix:path=" + desk.root().native() + "/elsewhere/bus").c_str(), 1);
+  ::setenv("DBUS_SYSTEM_BUS_ADDRESS",
+           ("unix:path=" + desk.root().native() + "/elsewhere/bus").c_str(), 1);
   desk.watch();
   for (const Login& idle : {Login{.kind = "greeter", .display = server.display()},
                             Login{.display = server.display(), .is_active = false},
@@ -113,7 +114,8 @@ TEST_CASE("a Wayland desktop is asked through its session's bus") {
   desk.prefer("idle", "1h");
   const uid_t user = ::geteuid() == 0 ? 65534 : ::geteuid();  // root must act as the user
   StandInBus session(desk.runtime_folder(user) / "bus",
-                     GENERATE(as<std::string>(), gnome_service, "org.freedesktop.ScreenSaver"), user);
+                     GENERATE(as<std::string>(), gnome_service, "org.freedesktop.ScreenSaver"),
+                     user);
   StandInBus logind(desk.system_bus(), logind_service);
   logind.set_logins({{.type = "wayland", .user = user}});
   session.set_quiet(61min);
@@ -265,7 +267,8 @@ TEST_CASE("doctor passes a sound worker, and names what keeps one from working")
   pool.server().kill_node();
   const Finished broken = pc.p2hp({"doctor"});
   CHECK(broken.status == 1);
-  CHECK_THAT(broken.out, Contains("chmod 700") && Contains("prefs:1: cores: \"many\"") && Contains("problem  pool"));
+  CHECK_THAT(broken.out, Contains("chmod 700") && Contains("prefs:1: cores: \"many\"") &&
+                             Contains("problem  pool"));
 }
 
 TEST_CASE("prefs shows values beside their defaults") {

@@ -53,7 +53,8 @@ TEST_CASE("by default tasks need three idle minutes, mains power and three quart
   pc.readings->power.value = Power::battery;
   CHECK(decide({}, pc).rest == Heartbeat::ON_BATTERY);
   pc.readings->terminals.value = {{"terminal tty1", 179s}};
-  CHECK(decide({}, pc).why == "the PC is in use (terminal tty1); tasks run after 3 min without input");
+  CHECK(decide({}, pc).why ==
+        "the PC is in use (terminal tty1); tasks run after 3 min without input");
   CHECK(decide({.hours = Hours::parse("sun")}, pc).rest == Heartbeat::OUT_OF_HOURS);
   pc.pause = Pause{};
   CHECK(decide({}, pc).rest == Heartbeat::PAUSED);
@@ -134,7 +135,8 @@ TEST_CASE("hours run past midnight and past the week's end") {
   CHECK(nights.include(6 * 24h + 12h));
   CHECK(Hours::parse("fri-sun 22:00-02:00").include(1h));
   CHECK_FALSE(Hours::parse("sat-mon").include(24h));
-  for (const char* text : {"", "19:00", "7-7", "19-25", "1:60-2", "7pm-7am", "mo", "mon,", "1-2 x"}) {
+  for (const char* text :
+       {"", "19:00", "7-7", "19-25", "1:60-2", "7pm-7am", "mo", "mon,", "1-2 x"}) {
     CHECK_THROWS_WITH(Hours::parse(text), Contains("is not hours such as"));
   }
 }
@@ -142,17 +144,22 @@ TEST_CASE("hours run past midnight and past the week's end") {
 TEST_CASE("each preference is kept, shown as it can be typed, and reset") {
   const OwnersHome pc;
   const std::map<std::string_view, std::string> values = {
-      {"idle", "1 h 30 min"}, {"cpu", "50%"},        {"battery", "yes"},  {"hours", "19:00-07:00"},
-      {"cores", "2"},         {"memory", "1.5 GiB"}, {"disk", "4.0 GiB"}, {"bandwidth", "2.0 MiB/s"},
-      {"network", "yes"},     {"users", "ann,bob"},  {"hand-back", "2 s"}};
+      {"idle", "1 h 30 min"}, {"cpu", "50%"},
+      {"battery", "yes"},     {"hours", "19:00-07:00"},
+      {"cores", "2"},         {"memory", "1.5 GiB"},
+      {"disk", "4.0 GiB"},    {"bandwidth", "2.0 MiB/s"},
+      {"network", "yes"},     {"users", "ann,bob"},
+      {"hand-back", "2 s"}};
   for (const Setting& setting : all_settings()) {
     change_preference(pc.home, setting.name, values.at(setting.name));
     CHECK(setting.show(read_preferences(pc.home)) == values.at(setting.name));
-    CHECK_THROWS_WITH(change_preference(pc.home, setting.name, "-1?"), Contains(std::string(setting.name)));
+    CHECK_THROWS_WITH(change_preference(pc.home, setting.name, "-1?"),
+                      Contains(std::string(setting.name)));
     change_preference(pc.home, setting.name, "default");
     CHECK((read_preferences(pc.home) == Preferences{}));
   }
-  CHECK_THROWS_WITH(change_preference(pc.home, "users", "ann\nnetwork yes"), Contains("control character"));
+  CHECK_THROWS_WITH(change_preference(pc.home, "users", "ann\nnetwork yes"),
+                    Contains("control character"));
   CHECK_THROWS_WITH(change_preference(pc.home, "memory", "4M"), Contains("the least is 16.0 MiB"));
   CHECK_THROWS_WITH(change_preference(pc.home, "bandwidth", "10Mb/s"), Contains("may mean bits"));
   CHECK(Preferences{}.memory_limit(1000, false) == 500);
@@ -162,7 +169,9 @@ TEST_CASE("each preference is kept, shown as it can be typed, and reset") {
 TEST_CASE("the file is read as people write it, and a limit that is unclear keeps tasks away") {
   const OwnersHome pc;
   const Preferences plain = pc.reading("idle 10m\ncores 2\nusers ann,bob\n");
-  CHECK((pc.reading("\xef\xbb\xbf# mine\r\n  Idle = 10 min \r\n\r\ncores:\t2 # of 8\r\nusers ann, bob") == plain));
+  CHECK((pc.reading(
+             "\xef\xbb\xbf# mine\r\n  Idle = 10 min \r\n\r\ncores:\t2 # of 8\r\nusers ann, bob") ==
+         plain));
 
   const Preferences newer = pc.reading("colour red\ncores 2\n");
   CHECK(newer.problems.size() == 1);

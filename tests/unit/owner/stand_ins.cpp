@@ -14,10 +14,12 @@ constexpr const char* manager_path = "/org/freedesktop/login1";
 
 Command daemon_at(const fs::path& socket, uid_t user) {
   fs::create_directories(socket.parent_path());
-  Command command{{"dbus-daemon", "--session", "--nofork", "--print-address", "--address=unix:path=" + socket.native()}};
+  Command command{{"dbus-daemon", "--session", "--nofork", "--print-address",
+                   "--address=unix:path=" + socket.native()}};
   if (user == ::geteuid()) return command;
   checked(::chown(socket.parent_path().c_str(), user, -1), "cannot give the folder away");
-  command.argv.insert(command.argv.begin(), {"setpriv", "--pdeathsig=keep", "--reuid=" + std::to_string(user)});
+  command.argv.insert(command.argv.begin(),
+                      {"setpriv", "--pdeathsig=keep", "--reuid=" + std::to_string(user)});
   return command;
 }
 
@@ -28,7 +30,8 @@ int list_sessions(sd_bus_message* call, const std::vector<Login>& logins) {
   for (std::size_t index = 0; index < logins.size(); ++index) {
     const std::string id = std::to_string(index);
     const std::string path = manager_path + ("/session/_3" + id);
-    sd_bus_message_append(reply, "(susso)", id.c_str(), logins[index].user, "ann", "seat0", path.c_str());
+    sd_bus_message_append(reply, "(susso)", id.c_str(), logins[index].user, "ann", "seat0",
+                          path.c_str());
   }
   sd_bus_message_close_container(reply);
   sd_bus_send(nullptr, reply, nullptr);
@@ -59,20 +62,25 @@ int describe(sd_bus_message* call, const Login& login) {
 /// The notifications that clients hold. Each one's data says whether it was last told of idleness.
 using Notifications = wl_list;
 
-void add_notification(wl_client* client, wl_resource* notifier, std::uint32_t id, std::uint32_t, wl_resource*) {
+void add_notification(wl_client* client, wl_resource* notifier, std::uint32_t id, std::uint32_t,
+                      wl_resource*) {
   wl_resource* const made = wl_resource_create(client, &ext_idle_notification_v1_interface, 1, id);
-  wl_list_insert(static_cast<Notifications*>(wl_resource_get_user_data(notifier)), wl_resource_get_link(made));
-  wl_resource_set_destructor(made, [](wl_resource* gone) { wl_list_remove(wl_resource_get_link(gone)); });
+  wl_list_insert(static_cast<Notifications*>(wl_resource_get_user_data(notifier)),
+                 wl_resource_get_link(made));
+  wl_resource_set_destructor(made,
+                             [](wl_resource* gone) { wl_list_remove(wl_resource_get_link(gone)); });
 }
 
 void bind_notifier(wl_client* client, void* notifications, std::uint32_t, std::uint32_t id) {
-  static const struct ext_idle_notifier_v1_interface requests = {.get_idle_notification = add_notification};
+  static const struct ext_idle_notifier_v1_interface requests = {.get_idle_notification =
+                                                                     add_notification};
   wl_resource_set_implementation(wl_resource_create(client, &ext_idle_notifier_v1_interface, 1, id),
                                  &requests, notifications, nullptr);
 }
 
 void bind_seat(wl_client* client, void*, std::uint32_t, std::uint32_t id) {
-  wl_seat_send_capabilities(wl_resource_create(client, &wl_seat_interface, 1, id), WL_SEAT_CAPABILITY_KEYBOARD);
+  wl_seat_send_capabilities(wl_resource_create(client, &wl_seat_interface, 1, id),
+                            WL_SEAT_CAPABILITY_KEYBOARD);
 }
 
 void notify(Notifications& notifications, bool is_idle) {
@@ -80,7 +88,8 @@ void notify(Notifications& notifications, bool is_idle) {
   wl_resource_for_each(each, &notifications) {
     if ((wl_resource_get_user_data(each) != nullptr) == is_idle) continue;
     wl_resource_set_user_data(each, is_idle ? each : nullptr);
-    is_idle ? ext_idle_notification_v1_send_idled(each) : ext_idle_notification_v1_send_resumed(each);
+    is_idle ? ext_idle_notification_v1_send_idled(each)
+            : ext_idle_notification_v1_send_resumed(each);
   }
 }
 
@@ -89,9 +98,11 @@ void notify(Notifications& notifications, bool is_idle) {
 StandInBus::StandInBus(const fs::path& socket, const std::string& service, uid_t user)
     : daemon_(daemon_at(socket, user)) {
   if (eventually([&] { return !daemon_.out().empty(); })) {
-    thread_ = std::jthread([=, this](const std::stop_token& stop) { serve(stop, socket, service, user); });
+    thread_ = std::jthread(
+        [=, this](const std::stop_token& stop) { serve(stop, socket, service, user); });
   }
-  if (!eventually([&] { return is_up_.load(); })) throw Error(ErrorCode::failed, "no D-Bus: " + daemon_.err());
+  if (!eventually([&] { return is_up_.load(); }))
+    throw Error(ErrorCode::failed, "no D-Bus: " + daemon_.err());
 }
 
 void StandInBus::set_logins(std::vector<Login> logins) {
@@ -100,7 +111,8 @@ void StandInBus::set_logins(std::vector<Login> logins) {
   has_news_ = true;
 }
 
-void StandInBus::serve(const std::stop_token& stop, const fs::path& socket, const std::string& service, uid_t user) {
+void StandInBus::serve(const std::stop_token& stop, const fs::path& socket,
+                       const std::string& service, uid_t user) {
   const worker::ActingAs acting(user);
   sd_bus* bus = nullptr;
   sd_bus_new(&bus);
@@ -115,7 +127,8 @@ void StandInBus::serve(const std::stop_token& stop, const fs::path& socket, cons
   is_up_ = sd_bus_request_name(bus, service.c_str(), 0) >= 0;
   while (!stop.stop_requested()) {
     if (has_news_.exchange(false)) {
-      sd_bus_emit_signal(bus, manager_path, "org.freedesktop.login1.Manager", "SessionNew", "so", "0", "/");
+      sd_bus_emit_signal(bus, manager_path, "org.freedesktop.login1.Manager", "SessionNew", "so",
+                         "0", "/");
     }
     if (sd_bus_process(bus, nullptr) <= 0) sd_bus_wait(bus, 20'000);
   }
@@ -127,7 +140,8 @@ int StandInBus::answer(sd_bus_message* call) {
     return sd_bus_message_is_method_call(call, interface, method) > 0;
   };
   const std::scoped_lock lock(mutex_);
-  if (is("org.gnome.Mutter.IdleMonitor", "GetIdletime")) return sd_bus_reply_method_return(call, "t", quiet_millis_.load());
+  if (is("org.gnome.Mutter.IdleMonitor", "GetIdletime"))
+    return sd_bus_reply_method_return(call, "t", quiet_millis_.load());
   if (is("org.freedesktop.ScreenSaver", "GetSessionIdleTime")) {
     return sd_bus_reply_method_return(call, "u", std::uint32_t(quiet_millis_));
   }

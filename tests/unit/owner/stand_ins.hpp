@@ -36,7 +36,8 @@ class StandInBus {
   const Process& daemon() const { return daemon_; }
 
  private:
-  void serve(const std::stop_token& stop, const fs::path& socket, const std::string& service, uid_t user);
+  void serve(const std::stop_token& stop, const fs::path& socket, const std::string& service,
+             uid_t user);
   int answer(sd_bus_message* call);
 
   Process daemon_;

@@ -212,6 +212,7 @@ TEST_CASE_METHOD(FailingJob,
   CHECK(job.retry() == 2);
   const auto results = read_all(job);
   CHECK(results.size() == 2);
+  INFO(results.at(15).error);
   CHECK(results.at(15).output == "value");
   CHECK(job.retry() == 0);
   CHECK_FALSE(job.next());

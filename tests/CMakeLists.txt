@@ -21,6 +21,15 @@ function(p2hp_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()
 
+# p2hp_test_tags(PROGRAM PREFIX TAG...)
+# For cases that mostly wait: each tag is an entry of its own, so `ctest -j` runs them side by side.
+function(p2hp_test_tags program prefix)
+  foreach(tag IN LISTS ARGN)
+    add_test(NAME ${prefix}_${tag} COMMAND ${program} --warn NoTests "[${tag}]")
+    set_tests_properties(${prefix}_${tag} PROPERTIES TIMEOUT 900)
+  endforeach()
+endfunction()
+
 add_subdirectory(unit)
 add_subdirectory(simulation)
 add_subdirectory(fuzz)

@@ -9,9 +9,6 @@ target_link_libraries(bench_table PRIVATE p2hp::main)
 
 add_executable(delay_line delay_line.cpp)
 target_link_libraries(delay_line PRIVATE p2hp_fdtp)
-add_library(slow_sync MODULE slow_sync.cpp)
-set_target_properties(slow_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY
-                                           "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 add_executable(clustalw_simulation clustalw_simulation.cpp)
 target_link_libraries(clustalw_simulation PRIVATE clustalw_input clustalw_job p2hp_simulator)

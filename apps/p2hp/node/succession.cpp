@@ -31,7 +31,7 @@ void Succession::look() {
   has_served_ = has_served_ || view.is_master;
   if (view.is_master || !has_served_) return;
   // Its domain goes on with what it was granted. Then its workers are better off seeking a master.
-  const bool has_successor = !view.master.empty() && view.master != view.own;
+  const bool has_successor = view.hangs || (!view.master.empty() && view.master != view.own);
   if (!has_successor && dispatcher_.has_work_ahead())
     return timer_.ring_by(Clock::now() + look_interval);
   has_served_ = false;

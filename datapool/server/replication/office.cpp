@@ -8,15 +8,31 @@ Office::Office(const std::string& own, std::function<void(bool)> changed)
 datapool::SitesView Office::view() const {
   const std::scoped_lock lock(mutex_);
   const auto& [roll, standing, master, settled, log_file_bytes, clock] = picture_;
-  datapool::SitesView view =
-      roll.view(standing, is_open_ ? roll.own() : master, settled, log_file_bytes);
+  datapool::SitesView view = roll.view(standing,
+                                       is_open_        ? roll.own()
+                                       : is_abandoned_ ? ""
+                                                       : master,
+                                       settled, log_file_bytes);
   view.is_master = is_open_;
+  view.hangs = is_abandoned_;
   return view;
 }
 
 Office::Picture Office::picture() const {
   const std::scoped_lock lock(mutex_);
   return picture_;
+}
+
+bool Office::abandon() {
+  std::unique_lock lock(mutex_);
+  if (picture_.standing.role() != Standing::MASTER || is_abandoned_) return false;
+  std::stop_source ending = term_;
+  is_abandoned_ = true;
+  is_open_ = false;
+  announce();
+  lock.unlock();
+  ending.request_stop();
+  return true;
 }
 
 std::stop_source Office::current_term() const {
@@ -72,6 +88,7 @@ void Office::end_term() {
   new_rows_.reset();
   ledgers_clock_.reset();
   term_ = {};
+  is_abandoned_ = false;
   moved_.notify_all();
 }
 
@@ -86,7 +103,7 @@ ReplicatedEnvironment& Office::await_offer(const std::stop_token& term) {
 void Office::open(const std::optional<PoolClock>& clock) {
   const std::scoped_lock lock(mutex_);
   ledgers_clock_ = clock;
-  is_open_ = !term_.stop_requested();
+  is_open_ = !term_.stop_requested() && !is_abandoned_;
   announce();
 }
 
@@ -117,7 +134,7 @@ void Office::hand_over(Rows rows, const std::function<void()>& wake, const std::
 
 void Office::announce() {
   const Standing* const master = picture_.roll.standing_of(picture_.master);
-  std::string news = picture_.master + (is_open_ ? '+' : '-');
+  std::string news = picture_.master + (is_open_ ? '+' : is_abandoned_ ? '!' : '-');
   for (const record::Site& row : (master != nullptr ? *master : picture_.standing).sites())
     row.AppendToString(&news);
   if (news == announced_) return;

@@ -41,6 +41,9 @@ class Office {
   /// For any thread.
   datapool::SitesView view() const;
   Picture picture() const;
+  /// Ends a master's term without waiting for its threads, which are stuck. Returns false if there
+  /// was none to end.
+  bool abandon();
 
   // For the site's thread.
   std::stop_source current_term() const;
@@ -76,6 +79,7 @@ class Office {
   ReplicatedEnvironment* offered_ = nullptr;
   bool is_held_ = false;
   bool is_open_ = false;
+  bool is_abandoned_ = false;
   std::optional<Rows> new_rows_;
   std::optional<PoolClock> ledgers_clock_;
   std::string announced_;

@@ -7,6 +7,7 @@
 namespace p2hp::datapool {
 
 using replication::Deposed;
+using Step = replication::Pulse::Step;
 
 class Replication::Parts final : public Store {
  public:
@@ -16,7 +17,8 @@ class Replication::Parts final : public Store {
         folder_(folder),
         reserve_(reserve),
         links_(network, own),
-        office_(own.name(), std::move(changed)) {
+        office_(own.name(), std::move(changed)),
+        watch_(loop_, [this] { watch_disk(); }) {
     const fs::path records = folder / replication::records_folder;
     if (!replication::is_site(folder) && (others.empty() || fs::exists(records))) {
       store_ = open_for_writing(
@@ -52,26 +54,35 @@ class Replication::Parts final : public Store {
   }
 
   void begin() override {
+    const Step step(pulse_);
     store_->begin();
     ++depth_;
   }
 
   void commit() override {
     --depth_;
-    store_->commit();
+    {
+      const Step step(pulse_);
+      store_->commit();
+    }
     if (depth_ > 0 || !site_) return;
     confirm();
     if (sites_changed_ && !is_leaving_) adopt_rows();
   }
 
   void abort() override {
+    const Step step(pulse_);
     if (depth_ > 0) --depth_;
     store_->abort();
   }
 
-  void sync() override { store_->sync(); }
+  void sync() override {
+    const Step step(pulse_);
+    store_->sync();
+  }
 
   void maintain() override {
+    const Step step(pulse_);
     if (is_leaving_) throw Deposed();
     store_->maintain();
     if (site_ || !std::exchange(sites_changed_, false) || rows().empty()) return;
@@ -80,9 +91,13 @@ class Replication::Parts final : public Store {
     take_office();
   }
 
-  std::optional<std::string> get(std::string_view key) override { return store_->get(key); }
+  std::optional<std::string> get(std::string_view key) override {
+    const Step step(pulse_);
+    return store_->get(key);
+  }
 
   void put(std::string_view key, std::string_view value) override {
+    const Step step(pulse_);
     if (is_row(key)) {
       record::Site row;
       check_change(key, row.ParseFromArray(value.data(), int(value.size())) && row.votes());
@@ -91,12 +106,17 @@ class Replication::Parts final : public Store {
   }
 
   void erase(std::string_view key) override {
+    const Step step(pulse_);
     if (is_row(key)) check_change(key, false);
     store_->erase(key);
   }
 
   void scan(std::string_view prefix, std::string_view from, const Visitor& visit) override {
-    store_->scan(prefix, from, visit);
+    const Step step(pulse_);
+    store_->scan(prefix, from, [&](std::string_view key, std::string_view value) {
+      const Step each(pulse_);
+      return visit(key, value);
+    });
   }
 
  private:
@@ -107,11 +127,21 @@ class Replication::Parts final : public Store {
     replication::mark_as_site(folder_);
     store_.reset();
     site_.emplace(loop_, links_, office_, folder_, reserve_, others);
+    loop_.post([this] { watch_disk(); });
+  }
+
+  /// On the loop, whose heartbeats would otherwise keep a master with a hung disk in office.
+  void watch_disk() {
+    watch_.ring_by(Clock::now() + 1s);
+    const Duration stuck = 1s * std::max(pulse_.look(), site_->pulse().look());
+    if (stuck < replication::commit_limit || !office_.abandon()) return;
+    links_.log(LogLevel::error, "this site's disk does not answer, so it steps down as the master");
   }
 
   /// With its first commit confirmed, all that earlier masters committed is on a majority too.
   void take_office() {
     environment_ = &office_.await_offer(term_.get_token());
+    const Step step(pulse_);
     store_ = open_for_writing(environment_->environment());
     record::Number generation;
     generation.set_value(office_.picture().standing.generation());
@@ -122,6 +152,7 @@ class Replication::Parts final : public Store {
 
   void leave_office() {
     if (!site_) return;
+    const Step step(pulse_);
     term_.request_stop();
     store_.reset();
     environment_ = nullptr;
@@ -135,9 +166,10 @@ class Replication::Parts final : public Store {
   /// follows seldom waits.
   void confirm() {
     const Instant limit = Clock::now() + replication::commit_limit;
-    store_->sync();
+    sync();
     do {
       office_.await_majority(environment_->last_commit(), limit, term_.get_token());
+      const Step step(pulse_);
       if (store_->holds_lease(replication::reign_key())) return;
     } while (Clock::now() < limit);
     throw Deposed();
@@ -172,6 +204,8 @@ class Replication::Parts final : public Store {
   replication::SiteLinks links_;
   replication::Office office_;
   std::optional<replication::Site> site_;
+  replication::Pulse pulse_;  // the writer's
+  EventLoop::Timer watch_;
 
   std::stop_source term_;
   replication::ReplicatedEnvironment* environment_ = nullptr;

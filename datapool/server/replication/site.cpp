@@ -75,6 +75,7 @@ void Site::serve_term(const std::stop_token& term) {
   links_.log(LogLevel::debug, "this site has opened its records as a replica");
   while (!term.stop_requested() && !term_.is_over) {
     const std::vector<SiteLinks::Arrival> arrivals = links_.take(next_look(), term);
+    const Pulse::Step step(pulse_);
     const Instant now = Clock::now();
     Outcome outcome;
     for (const SiteLinks::Arrival& arrival : arrivals) receive(arrival, outcome);
@@ -317,7 +318,7 @@ void Site::beat() {
 void Site::publish() {
   standing_.set_group(memory_->group());
   standing_.set_least_generation(memory_->least_generation());
-  links_.stand(standing_, clock_);
+  links_.stand(standing_, clock_, office_.current_term().get_token());
   if (std::exchange(told_role_, standing_.role()) != standing_.role()) links_.tell("");
   office_.show({roll_, standing_, master_, term_.recent_positions.front(),
                 environment_ ? environment_->environment()->log_file_bytes() : 0,

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "datapool/server/replication/office.hpp"
+#include "datapool/server/replication/pulse.hpp"
 #include "datapool/server/replication/replicated_environment.hpp"
 #include "datapool/server/replication/site_memory.hpp"
 #include "datapool/server/replication/timing.hpp"
@@ -23,6 +24,8 @@ class Site {
   /// `others` are dialled while it has no records. A failure that lasts is thrown from the loop.
   Site(EventLoop& loop, SiteLinks& links, Office& office, const fs::path& datapool,
        datapool::DiskReserve& reserve, const std::vector<wire::Endpoint>& others);
+
+  Pulse& pulse() { return pulse_; }
 
  private:
   using Outcome = ReplicatedEnvironment::Outcome;
@@ -82,6 +85,7 @@ class Site {
   Standing::Role told_role_ = Standing::IDLE;
   std::string master_;
 
+  Pulse pulse_;
   std::jthread thread_;
 };
 

@@ -16,7 +16,8 @@ SiteLinks::SiteLinks(Network& network, wire::Endpoint own)
       loop_(network.loop()),
       own_(std::move(own)),
       timer_(loop_, [this] { beat(); }) {
-  stand({}, std::nullopt);  // even its first frame must say where it is, or nobody would dial it
+  // Even its first frame must say where it is, or nobody would dial it.
+  stand({}, std::nullopt, {});
 }
 
 void SiteLinks::keep(const std::vector<wire::Endpoint>& sites) {
@@ -33,11 +34,13 @@ void SiteLinks::keep(const std::vector<wire::Endpoint>& sites) {
     loop_.post([this] { beat(); });
 }
 
-void SiteLinks::stand(Standing standing, const std::optional<PoolClock>& clock) {
+void SiteLinks::stand(Standing standing, const std::optional<PoolClock>& clock,
+                      std::stop_token term) {
   *standing.mutable_addresses() = own_.addresses();
   const std::scoped_lock lock(mutex_);
   standing_ = std::move(standing);
   clock_ = clock;
+  term_ = std::move(term);
 }
 
 void SiteLinks::add(const std::string& to, Note&& note) {
@@ -70,6 +73,7 @@ void SiteLinks::send_frame(const std::string& to, Line& line) {
   Frame& frame = line.unsent;
   frame.set_to(to);
   *frame.mutable_standing() = standing_;
+  if (term_.stop_requested()) frame.mutable_standing()->set_role(Standing::IDLE);
   if (clock_) frame.mutable_standing()->set_clock(clock_->reading_at(Clock::now()));
   loop_.post([this, to, message = enclose(frame)]() mutable {
     if (const auto uplink = uplinks_.find(to); uplink != uplinks_.end())

@@ -32,8 +32,9 @@ class SiteLinks : public Network::Port {
   /// call nobody is heard.
   void keep(const std::vector<wire::Endpoint>& sites);
 
-  /// What frames say from now on.
-  void stand(Standing standing, const std::optional<PoolClock>& clock);
+  /// What frames say from now on. Once the term is stopped they claim no role, however long the
+  /// site's thread takes to say so itself.
+  void stand(Standing standing, const std::optional<PoolClock>& clock, std::stop_token term);
 
   /// An empty name stands for all. The note waits for `flush`, or for a frame to fill.
   void add(const std::string& to, Note&& note);
@@ -75,6 +76,7 @@ class SiteLinks : public Network::Port {
   std::map<std::string, Line> lines_;
   Standing standing_;
   std::optional<PoolClock> clock_;
+  std::stop_token term_;
   std::vector<Arrival> inbox_;
   std::size_t inbox_bytes_ = 0;
   bool woken_ = false;

@@ -16,7 +16,9 @@ inline constexpr Duration lease = 2s;
 /// How long a new master waits for its first followers.
 inline constexpr Duration gathering_limit = 2 * lease + 1s;
 
-/// How long a commit waits for followers that are there but do not confirm it.
+/// How long a commit waits for followers that are there but do not confirm it, and a master for
+/// its own disk. Sites take the same writes, so a shorter wait would depose one busy master after
+/// another.
 inline constexpr Duration commit_limit = 30s;
 
 /// How long each of an election's two phases waits for a site that is gone. It grows as elections

@@ -27,6 +27,8 @@ struct SitesView {
   std::string master;
   /// It is the master, and its ledger takes requests.
   bool is_master = false;
+  /// It was the master until its disk hung, and cannot learn who is now.
+  bool hangs = false;
   bool removed = false;
   /// With its own. Empty while the pool has only ever had one.
   std::vector<SiteView> sites;

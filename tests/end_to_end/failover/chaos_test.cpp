@@ -13,7 +13,12 @@ namespace {
 
 const Words kinds = {"kill", "disk deletion", "freeze", "partition"};
 
-/// Three sites and two workers, whose master is struck again and again while a user works.
+std::size_t setting(const char* variable, std::size_t otherwise) {
+  const char* const wanted = std::getenv(variable);
+  return wanted != nullptr ? std::stoul(wanted) : otherwise;
+}
+
+/// Several sites and two workers, whose master is struck again and again while a user works.
 class Chaos {
  public:
   Chaos() {
@@ -42,7 +47,7 @@ class Chaos {
     std::vector<Host*> hosts = pool.sites;
     hosts.push_back(workers_[dice.between(0, 1)]);
     std::ranges::shuffle(hosts, dice.engine());
-    hosts.resize(dice.between(1, 4));
+    hosts.resize(dice.between(1, int(hosts.size())));
     std::map<Host*, std::string> struck;
     for (Host* host : hosts) {
       strike(struck[host] = Words{"kill", "freeze", "partition"}[dice.between(0, 2)], *host);
@@ -59,7 +64,7 @@ class Chaos {
   }
 
   Dice dice;
-  SitedPool pool{3};
+  SitedPool pool{int(setting("P2HP_TEST_SITES", 3))};
   std::optional<Witness> witness;
 
  private:
@@ -98,8 +103,7 @@ class Chaos {
 };
 
 TEST_CASE("nothing that a user was told is lost or changed, however the master fails", "[chaos]") {
-  const char* const wanted = std::getenv("P2HP_TEST_FAILOVERS");
-  const std::size_t count = wanted != nullptr ? std::stoul(wanted) : kinds.size();
+  const std::size_t count = setting("P2HP_TEST_FAILOVERS", kinds.size());
   Chaos chaos;
   std::map<std::string, std::vector<double>> seconds;
   Words coming;

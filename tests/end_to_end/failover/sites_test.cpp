@@ -243,6 +243,33 @@ TEST_CASE("the pool outlives its first machine, with jobs, invitations and renew
   CHECK(pool.lan.user().output_of({"run", "--", "echo", "two"}) == "two");
   CHECK_THAT(master.installation().output_of({"status"}), Contains("was removed from the pool"));
 }
+
+TEST_CASE("a master whose disk hangs is replaced, and comes back as a replica", "[disk]") {
+  Scene pool(3, {"env", "LD_PRELOAD=" P2HP_SLOW_SYNC});
+  pool.lan.add_worker("worker");
+  pool.put("kept", "from before");
+  HeldTasks job(pool.lan, 3);
+  job.await_runs(1);
+  Host& hung = pool.master();
+  const fs::path mark = hung.installation().home() / "HUNG";
+  write_file(mark, "");
+  const Stopwatch watch;
+  write_file(pool.lan.folder() / "file", "from meanwhile");
+  const auto waiting = pool.lan.user().start_p2hp({"data", "put", "file", "waited"});
+  pool.master(&hung);
+  watch.report("another was the master");
+  CHECK(hung.has_logged("disk does not answer"));
+  CHECK(waiting->wait().status == 0);
+  check_outputs(job);
+  CHECK(job.runs_seen() == 3);
+  CHECK_THAT(pool.status(), Contains("catching up") && Contains("the loss of no site"));
+
+  fs::remove(mark);
+  pool.await_health();
+  Scene::destroy(pool.master(&hung));
+  CHECK(pool.get("kept") == "from before");
+  CHECK(pool.get("waited") == "from meanwhile");
+}
 #endif
 
 TEST_CASE("without a majority writes are refused, tasks go on, and all resumes", "[majority]") {

@@ -12,9 +12,5 @@ target_compile_definitions(faults_test PRIVATE "P2HP_WORKLOAD=\"$<TARGET_FILE:fa
 target_link_libraries(faults_test PRIVATE p2hp_fault_fixtures p2hp_catch)
 add_dependencies(faults_test faults_workload p2hp p2hp-clustalw)
 
-# These mostly wait, so each tag is an entry of its own, and `ctest -j` runs them side by side.
-foreach(tag IN ITEMS workers dispatchers monitors server links chaos_clustalw chaos_subtasks)
-  add_test(NAME faults_${tag} COMMAND faults_test "[${tag}]")
-  set_tests_properties(faults_${tag} PROPERTIES TIMEOUT 900 LABELS faults)
-endforeach()
+p2hp_test_tags(faults_test faults workers dispatchers monitors server links chaos_clustalw chaos_subtasks)
 set_tests_properties(faults_chaos_clustalw PROPERTIES PROCESSORS 2)

@@ -7,10 +7,7 @@ set_property(SOURCE compilers_test.cpp PROPERTY COMPILE_DEFINITIONS
   "CMAKE_PROGRAM=\"${CMAKE_COMMAND}\"" "BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\""
   "GENERATOR=\"${CMAKE_GENERATOR}\"" "COMPILER_FLAGS=\"${CMAKE_CXX_FLAGS}\"")
 
-foreach(tag IN ITEMS programs mpich)
-  add_test(NAME mpi_${tag} COMMAND mpi_programs_test "[${tag}]")
-  set_tests_properties(mpi_${tag} PROPERTIES TIMEOUT 900)
-endforeach()
+p2hp_test_tags(mpi_programs_test mpi programs mpich)
 
 # The tests build it with p2hp-mpicxx. This is so that it is linted with the rest.
 add_library(mpi_scenes OBJECT programs/scenes.cpp)

@@ -1,8 +1,6 @@
 // Gangs from p2hp-mpiexec on two workers, with the manual's examples as they stand.
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <catch2/catch.hpp>
 #include <regex>
@@ -11,6 +9,7 @@
 #include "fdtp/tls/sockets.hpp"
 #include "tests/fixtures/manual.hpp"
 #include "tests/fixtures/pool.hpp"
+#include "tests/fixtures/ring.hpp"
 
 namespace p2hp::test {
 namespace {
@@ -25,47 +24,6 @@ std::string replaced(const std::string& text, const std::string& pattern, const 
 std::string address_of(const Installation& node) {
   return Home(node.home()).settings().listen();
 }
-
-/// Runs ring.cpp on two ranks, for so many batches of messages as it is asked.
-class Ring {
- public:
-  explicit Ring(Pool& pool) {
-    const fs::path pipe = pool.folder() / "lines";
-    ::mkfifo(pipe.c_str(), 0600);
-    lines_ = open_file(pipe, O_RDWR);
-    fs::copy_file(P2HP_RING, pool.folder() / "ring");
-    process_.emplace(
-        pool.server().command({"sh", "-c", "exec \"$0\" -n 2 --restarts 0 ./ring < lines",
-                               built_program("p2hp-mpiexec")}));
-  }
-
-  void ask_for(int batches) {
-    write_all(lines_.get(), std::string(batches, '\n'));
-    for (; batches > 0; --batches) expected_ += fmt::format("{}\n", messages_ += 400);
-  }
-
-  void await(int batches) const {
-    const bool came =
-        eventually([&] { return std::ranges::count(process_->out(), '\n') >= batches; }, 2min);
-    INFO(process_->err());
-    REQUIRE(came);
-  }
-
-  void check_ending() {
-    await(1);  // until then it may not have opened the pipe
-    lines_.close();
-    const Finished ended = process_->wait();
-    INFO(ended.err);
-    CHECK(ended.status == 0);
-    CHECK(ended.out == expected_);
-  }
-
- private:
-  Descriptor lines_;
-  std::optional<Process> process_;
-  std::string expected_;
-  int messages_ = 0;
-};
 
 TEST_CASE("a gang's messages pass through nginx, which also closes connections") {
   Pool pool;
@@ -89,7 +47,7 @@ TEST_CASE("a gang's messages pass through nginx, which also closes connections")
   REQUIRE(listens);
 
   for (const char* name : {"pc1", "pc2"}) pool.join("worker", name, {"--relay-proxy", proxy});
-  Ring ring(pool);
+  Ring ring(pool.server(), pool.folder());
   ring.ask_for(2);
   ring.check_ending();
   const std::string log = read_file(pool.folder() / "access.log");
@@ -122,7 +80,7 @@ TEST_CASE("a gang goes on while each of its relays is killed in turn") {
   Installation& lab1 = pool.join("dispatcher", "lab1");
   Installation& lab2 = pool.join("dispatcher", "lab2");
   for (const char* name : {"pc1", "pc2"}) pool.join("worker", name);
-  Ring ring(pool);
+  Ring ring(pool.server(), pool.folder());
   ring.ask_for(10);
   ring.await(1);
   lab1.kill_node();

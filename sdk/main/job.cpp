@@ -106,6 +106,7 @@ void Job::cancel() {
 }
 
 std::uint64_t Job::retry() {
+  if (state_->hold) state_->hold->take();
   std::uint64_t subtasks = 0;
   state_->workpile.reopen([&] { subtasks = job_calls::retry(*state_->session, state_->id); });
   state_->results.start_over();

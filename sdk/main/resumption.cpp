@@ -52,6 +52,10 @@ void remove_old_siblings(datapool::Session& session, const wire::JobStatus& job)
 Hold::Hold(std::string_view job_name)
     : file_(open_file(Home::from_environment() / "jobs.lock", O_RDWR | O_CREAT)),
       place_(std::stoll(std::string(job_name.substr(job_name.size() - mark_digits)), nullptr, 16)) {
+  take();
+}
+
+void Hold::take() const {
   if (!lock(F_RDLCK, F_OFD_SETLKW)) throw os_error("cannot lock jobs.lock in $P2HP_HOME");
 }
 
@@ -59,7 +63,12 @@ void Hold::end(const std::function<void()>& action_of_the_last) const {
   // Of two that end at once, neither could change its shared lock for a sole one.
   lock(F_UNLCK, F_OFD_SETLK);
   if (!lock(F_WRLCK, F_OFD_SETLK)) return;
-  action_of_the_last();
+  try {
+    action_of_the_last();
+  } catch (const Error&) {
+    take();  // the job has not ended
+    throw;
+  }
   lock(F_UNLCK, F_OFD_SETLK);
 }
 

@@ -14,6 +14,9 @@ class Hold {
   /// Waits while another main task ends that job.
   explicit Hold(std::string_view job_name);
 
+  /// After `end`, holds the job again.
+  void take() const;
+
   /// Lets go. If nobody else holds the job, does the action before anybody can.
   void end(const std::function<void()>& action_of_the_last) const;
 

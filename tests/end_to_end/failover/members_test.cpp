@@ -9,10 +9,9 @@
 namespace p2hp::test {
 namespace {
 
-TEST_CASE("a monitor, a dispatcher and a gang across domains outlive two masters", "[members]") {
+TEST_CASE("a dispatcher and a gang across domains outlive two masters", "[members]") {
   SitedPool pool(3);
   Lan& lan = pool.lan;
-  lan.add("monitor", "watch");
   const Host& dispatcher = lan.add("dispatcher", "lab");
   lan.add_worker("near", 2, "server");
   lan.add_worker("far", 2, "lab");
@@ -40,6 +39,19 @@ TEST_CASE("a monitor, a dispatcher and a gang across domains outlive two masters
   CHECK(dispatcher.runs_node());
   CHECK(in_time([&] { return lan.domains()["far"] == "lab"; }));
   CHECK(lan.user().output_of({"run", "--", "echo", "after"}) == "after");
+}
+
+TEST_CASE("the pool's only monitor finds the new master", "[members]") {
+  SitedPool pool(3);
+  const Host& monitor = pool.lan.add("monitor", "watch");
+  pool.lan.add_worker("worker");
+  for (Host* site : pool.sites) site->launch({"up", "--without", "monitor"});
+  pool.await_health();
+  CHECK(pool.lan.user().output_of({"run", "--", "echo", "before"}) == "before");
+  const int reigns = monitor.count_in_log("leads the pool");
+  SitedPool::destroy(pool.master());
+  CHECK(pool.lan.user().output_of({"run", "--", "echo", "after"}) == "after");
+  CHECK(monitor.count_in_log("leads the pool") > reigns);
 }
 
 }  // namespace

@@ -260,6 +260,21 @@ TEST_CASE_METHOD(MainTask, "a result says why it failed, and whether a retry can
         Result::Cause::out_of_time);
 }
 
+TEST_CASE_METHOD(MainTask,
+                 "a shared job that was cancelled and retried is not removed by another") {
+  Job first = open_job({.resume_key = "shared"});
+  first.submit("echo");
+  first.close();
+  first.cancel();
+  first.retry();
+  Job second = open_job({.resume_key = "shared"});
+  REQUIRE(second.id() == first.id());
+  second.remove();
+  CHECK(report(pool.server(), {"jobs"}).size() == 1);
+  first.remove();
+  CHECK(report(pool.server(), {"jobs"}).empty());
+}
+
 TEST_CASE_METHOD(MainTask, "a forecast names what no PC has") {
   const std::vector<std::pair<JobOptions, std::string>> demands = {
       {{.cores = 64}, "64 cores"},

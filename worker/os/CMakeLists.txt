@@ -24,8 +24,8 @@ p2hp_library(p2hp_worker_os
     linux/shared_memory_calls.cpp
     linux/shortcomings.cpp
     linux/software_places.cpp
-    linux/spool.cpp
     linux/standstill.cpp
+    linux/stream_spool.cpp
     linux/sweep.cpp
     linux/system_call_filter.cpp
     linux/system_files.cpp

@@ -40,13 +40,13 @@ bool belongs_to_task(const Descriptor& file, const FolderPaths& folders) {
          lies_in(place, folders.home) || lies_in(place, folders.shared_memory);
 }
 
-Verdict change_mode(const Descriptor& file, int mode, const FolderPaths& folders) {
+Ruling change_mode(const Descriptor& file, int mode, const FolderPaths& folders) {
   if (!belongs_to_task(file, folders)) return {.error = EPERM};
   relayed(::chmod(link_to(file).c_str(), mode));
   return {};
 }
 
-Verdict change_times(const ReferredCall& call, const FolderPaths& folders) {
+Ruling change_times(const ReferredCall& call, const FolderPaths& folders) {
   const Descriptor file = call.arguments[1] == 0
                               ? open_descriptor(call, call.integer(0))
                               : open_path(call, call.integer(0), 1, call.integer(3));
@@ -61,7 +61,7 @@ Verdict change_times(const ReferredCall& call, const FolderPaths& folders) {
 
 }  // namespace
 
-std::optional<Verdict> judge_attribute_call(const ReferredCall& call, const FolderPaths& folders) {
+std::optional<Ruling> judge_attribute_call(const ReferredCall& call, const FolderPaths& folders) {
   switch (call.number) {
     case SCMP_SYS(chmod):
       return change_mode(open_path(call, AT_FDCWD, 0), call.integer(1), folders);

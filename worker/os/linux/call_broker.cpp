@@ -15,11 +15,11 @@
 namespace p2hp::worker {
 namespace {
 
-Verdict judge(const ReferredCall& call, const FolderPaths& folders) {
+Ruling judge(const ReferredCall& call, const FolderPaths& folders) {
   try {
-    if (auto verdict = judge_attribute_call(call, folders)) return std::move(*verdict);
-    if (auto verdict = judge_shared_memory_call(call, folders)) return std::move(*verdict);
-    if (auto verdict = judge_process_call(call)) return std::move(*verdict);
+    if (auto ruling = judge_attribute_call(call, folders)) return std::move(*ruling);
+    if (auto ruling = judge_shared_memory_call(call, folders)) return std::move(*ruling);
+    if (auto ruling = judge_process_call(call)) return std::move(*ruling);
     return {.error = ENOSYS};
   } catch (const std::system_error& failure) {
     return {.error = failure.code().value()};
@@ -27,19 +27,19 @@ Verdict judge(const ReferredCall& call, const FolderPaths& folders) {
 }
 
 // An answer is lost if the caller has died meanwhile, and then nobody needs it.
-void answer(const Descriptor& listener, std::uint64_t id, Verdict verdict) {
-  if (verdict.file) {
+void answer(const Descriptor& listener, std::uint64_t id, Ruling ruling) {
+  if (ruling.file) {
     const seccomp_notif_addfd file{.id = id,
                                    .flags = SECCOMP_ADDFD_FLAG_SEND,
-                                   .srcfd = static_cast<unsigned>(verdict.file.get()),
+                                   .srcfd = static_cast<unsigned>(ruling.file.get()),
                                    .newfd_flags = O_CLOEXEC};
     if (::ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_ADDFD, &file) >= 0) return;
-    verdict.error = errno;
+    ruling.error = errno;
   }
   const seccomp_notif_resp response{
       .id = id,
-      .error = -verdict.error,
-      .flags = verdict.proceed ? unsigned{SECCOMP_USER_NOTIF_FLAG_CONTINUE} : 0};
+      .error = -ruling.error,
+      .flags = ruling.proceed ? unsigned{SECCOMP_USER_NOTIF_FLAG_CONTINUE} : 0};
   ::ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 

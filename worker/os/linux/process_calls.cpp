@@ -27,7 +27,7 @@ std::optional<pid_t> parent_of(pid_t process) {
 }
 
 /// The launcher adopts orphans, so a task's processes are exactly its descendants.
-Verdict proceed_within_task(pid_t target) {
+Ruling proceed_within_task(pid_t target) {
   if (target == 0) return {.proceed = true};  // the caller itself, or its own group
   std::optional<pid_t> ancestor = parent_of(target);
   if (!ancestor) return {.error = ESRCH};
@@ -37,19 +37,19 @@ Verdict proceed_within_task(pid_t target) {
 }
 
 /// A group bears the id of the process that founded it, and only its own task can join it.
-Verdict judge_kill(pid_t target) {
+Ruling judge_kill(pid_t target) {
   if (target == -1 || target == INT_MIN) return {.error = EPERM};
   return proceed_within_task(std::abs(target));
 }
 
-Verdict judge_priority(const ReferredCall& call, int single_process) {
+Ruling judge_priority(const ReferredCall& call, int single_process) {
   if (call.integer(0) != single_process) return {.error = EPERM};
   return proceed_within_task(call.integer(1));
 }
 
 }  // namespace
 
-std::optional<Verdict> judge_process_call(const ReferredCall& call) {
+std::optional<Ruling> judge_process_call(const ReferredCall& call) {
   switch (call.number) {
     case SCMP_SYS(kill):
       return judge_kill(call.integer(0));

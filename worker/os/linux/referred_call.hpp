@@ -30,7 +30,7 @@ struct ReferredCall {
 };
 
 /// By default, the call returns 0.
-struct Verdict {
+struct Ruling {
   bool proceed = false;  ///< The kernel carries the call out as usual.
   int error = 0;         ///< The call fails with this.
   Descriptor file;       ///< The call returns this.
@@ -45,13 +45,13 @@ inline int relayed(int result) {
 // Each returns nothing for a call of another kind.
 
 /// Changes modes and times, of the task's own files only.
-std::optional<Verdict> judge_attribute_call(const ReferredCall& call, const FolderPaths& folders);
+std::optional<Ruling> judge_attribute_call(const ReferredCall& call, const FolderPaths& folders);
 
 /// Keeps the C library's semaphores and shared memory in the sandbox's folder instead of /dev/shm.
-std::optional<Verdict> judge_shared_memory_call(const ReferredCall& call,
-                                                const FolderPaths& folders);
+std::optional<Ruling> judge_shared_memory_call(const ReferredCall& call,
+                                               const FolderPaths& folders);
 
 /// Lets signals, limits and priorities reach the task's own processes only.
-std::optional<Verdict> judge_process_call(const ReferredCall& call);
+std::optional<Ruling> judge_process_call(const ReferredCall& call);
 
 }  // namespace p2hp::worker

@@ -16,7 +16,7 @@
 #include "worker/os/linux/gauges.hpp"
 #include "worker/os/linux/launcher_process.hpp"
 #include "worker/os/linux/minimal_root.hpp"
-#include "worker/os/linux/spool.hpp"
+#include "worker/os/linux/stream_spool.hpp"
 #include "worker/os/linux/task_files.hpp"
 #include "worker/os/software_places.hpp"
 
@@ -124,8 +124,8 @@ struct Sandbox::State {
   Duration frozen_before{0};
 
   std::mutex spooling;  // apart from the other, since the event loop must not wait for the disk
-  Spool output{scratch.path() / "output"};
-  Spool error{scratch.path() / "error"};
+  StreamSpool output{scratch.path() / "output"};
+  StreamSpool error{scratch.path() / "error"};
 };
 
 Sandbox::Sandbox(const SandboxOptions& options) : state_(std::make_unique<State>(options)) {

@@ -23,15 +23,15 @@ std::optional<fs::path> stand_in(const ReferredCall& call, std::size_t argument,
   return folders.shared_memory / name;
 }
 
-Verdict open_stand_in(const ReferredCall& call, const FolderPaths& folders) {
+Ruling open_stand_in(const ReferredCall& call, const FolderPaths& folders) {
   const std::optional<fs::path> file = stand_in(call, 1, folders);
   if (!file) return {.proceed = true};
   const int flags = (call.integer(2) & (O_CREAT | O_EXCL | O_TRUNC)) | O_RDWR | O_NOFOLLOW;
   return {.file = Descriptor(relayed(::open(file->c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)))};
 }
 
-Verdict link_stand_in(const ReferredCall& call, std::size_t from, std::size_t to,
-                      const FolderPaths& folders) {
+Ruling link_stand_in(const ReferredCall& call, std::size_t from, std::size_t to,
+                     const FolderPaths& folders) {
   const std::optional<fs::path> file = stand_in(call, from, folders);
   const std::optional<fs::path> link = stand_in(call, to, folders);
   if (!file || !link) return {.proceed = true};
@@ -39,8 +39,7 @@ Verdict link_stand_in(const ReferredCall& call, std::size_t from, std::size_t to
   return {};
 }
 
-Verdict unlink_stand_in(const ReferredCall& call, std::size_t argument,
-                        const FolderPaths& folders) {
+Ruling unlink_stand_in(const ReferredCall& call, std::size_t argument, const FolderPaths& folders) {
   const std::optional<fs::path> file = stand_in(call, argument, folders);
   if (!file) return {.proceed = true};
   relayed(::unlink(file->c_str()));
@@ -49,8 +48,8 @@ Verdict unlink_stand_in(const ReferredCall& call, std::size_t argument,
 
 }  // namespace
 
-std::optional<Verdict> judge_shared_memory_call(const ReferredCall& call,
-                                                const FolderPaths& folders) {
+std::optional<Ruling> judge_shared_memory_call(const ReferredCall& call,
+                                               const FolderPaths& folders) {
   switch (call.number) {
     case SCMP_SYS(openat):
       return open_stand_in(call, folders);

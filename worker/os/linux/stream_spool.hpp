@@ -5,9 +5,9 @@
 namespace p2hp::worker {
 
 /// The file in which a launcher keeps one stream of a task, as the worker holds it.
-class Spool {
+class StreamSpool {
  public:
-  explicit Spool(fs::path path) : path_(std::move(path)) {}
+  explicit StreamSpool(fs::path path) : path_(std::move(path)) {}
 
   /// An empty file for the next task. The last one's serves again if it was not needed.
   const Descriptor& prepare();

@@ -1,4 +1,4 @@
-#include "worker/os/linux/spool.hpp"
+#include "worker/os/linux/stream_spool.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -6,19 +6,19 @@
 
 namespace p2hp::worker {
 
-const Descriptor& Spool::prepare() {
+const Descriptor& StreamSpool::prepare() {
   if (file_) return file_;
   ::unlink(path_.c_str());  // in case the caller had no use for the last one
   file_ = open_file(path_, O_RDWR | O_CREAT | O_EXCL);
   return file_;
 }
 
-fs::path Spool::conclude(Spooled spooled) {
+fs::path StreamSpool::conclude(Spooled spooled) {
   if (spooled != Spooled::nothing) file_.close();
   return spooled == Spooled::all ? path_ : fs::path();
 }
 
-Printed Spool::read(std::uint64_t offset, std::size_t most) const {
+Printed StreamSpool::read(std::uint64_t offset, std::size_t most) const {
   constexpr std::string_view cannot_read = "cannot read what a task has printed";
   if (!file_) return {};
   struct stat status{};

@@ -6,8 +6,9 @@ p2hp_schema(p2hp_spool PROTOS core/spool.proto USES p2hp_wire)
 
 p2hp_library(p2hp_worker_core
   SOURCES core/allowance.cpp core/checkpoints.cpp core/dispatcher_link.cpp core/held_job.cpp
-          core/gangs.cpp core/held_warrants.cpp core/side_slot.cpp core/slot_table.cpp
-          core/task_queue.cpp core/task_terms.cpp core/worker.cpp
+          core/gangs.cpp core/held_warrants.cpp core/peeks.cpp core/side_slot.cpp
+          core/slot_table.cpp core/spooler.cpp core/starter.cpp core/task_queue.cpp
+          core/task_terms.cpp core/worker.cpp
   USES p2hp_fdtp p2hp_spool)
 target_link_libraries(p2hp_worker_core PRIVATE p2hp_gangs_wire)
 

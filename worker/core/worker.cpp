@@ -15,19 +15,11 @@ namespace {
 
 constexpr Duration rest_after_fault = 5s;
 
-/// Results are normally acknowledged much sooner than this, and then never touch the disk.
-constexpr Duration save_delay = 250ms;
-constexpr Duration save_delay_per_mebibyte = 200ms;
-
 /// In between, the link's own heartbeats show that it is there, at less cost to its dispatcher.
 constexpr Duration idle_interval_in_crowd = 5 * heartbeat_interval;
 
 /// Every heartbeat repeats these names.
 constexpr std::size_t most_sought_bytes = 64 * limits::kibibyte;
-
-/// A hurried process takes the side slot also when its turn has come, if the tasks in its way have
-/// all run for so long.
-constexpr Duration brief_task = 250ms;
 
 /// No message is under way for so long.
 constexpr std::int64_t clock_step_millis = silence_limit / 1ms;
@@ -45,8 +37,8 @@ Worker::Worker(Pc& pc, const Options& options, const Spool& spool, std::uint64_t
       random_(seed),
       link_(options.dispatcher, options.domain, random_()),
       slots_(pc, options.slots),
-      ends_(options.ends),
-      spool_has_results_(spool.jobs_size() > 0) {
+      spooler_(pc, jobs_, spool),
+      ends_(options.ends) {
   for (const Spool::Job& saved : spool.jobs()) jobs_.try_emplace(JobId{saved.job()}, pc, saved);
 }
 
@@ -65,7 +57,8 @@ void Worker::on_message(Instant now, const Link& from, wire::Message&& message, 
     case wire::Message::kLookFor:
       return look_for(message.look_for());
     case wire::Message::kPeek:
-      return peek(message.peek(), message.call(), out);
+      if (peeks_.begin(message.peek(), message.call())) return;
+      return link_.send(wrap(wire::Peeked(), message.call()), out);
     case wire::Message::kRecall:
       return recall(message.recall());
     case wire::Message::kJobEnded:
@@ -112,8 +105,7 @@ void Worker::settle(Instant now, const wire::Settled& settled) {
     if (const auto job = jobs_.find(JobId{some.job()}); job != jobs_.end())
       job->second.settle(tasks);
   }
-  spool_is_stale_ = true;
-  if (!spool_has_results_) next_save_ = never;
+  spooler_.on_settled();
 }
 
 void Worker::recall(const wire::Recall& request) {
@@ -163,16 +155,15 @@ void Worker::allow(Instant now, Allowance allowance, Outbox& out) {
 void Worker::refuse(HeldJob& job, const std::string& reason, Outbox& out) {
   complain("refuses job " + std::to_string(job.description()->job()) + ": " + reason, out);
   job.refuse(reason);
-  evict(job, RangeSet(job.unreported()));
+  evict_all(job);
 }
 
 void Worker::evict(HeldJob& job, const RangeSet& tasks) {
   slots_.stop(job.stay(), job.preempt(tasks, Parting::with_checkpoint), Parting::with_checkpoint);
 }
 
-void Worker::hand_back() {
-  for (auto& [id, job] : jobs_) evict(job, RangeSet(job.unreported()));
-  pc_.vacate();
+void Worker::evict_all(HeldJob& job) {
+  evict(job, RangeSet(job.unreported()));  // a copy, since evicting changes the set
 }
 
 /// The dispatcher describes a job only once, so the description stays.
@@ -251,32 +242,17 @@ void Worker::look_for(const wire::LookFor& request) {
   pc_.look_for(sought_programs_);
 }
 
-void Worker::peek(wire::Peek request, std::uint64_t call, Outbox& out) {
-  const std::optional<std::size_t> slot = slots_.slot_running(request.job(), request.index());
-  if (!slot) return link_.send(wrap(wire::Peeked(), call), out);
-  const std::uint64_t attempt = peeks_[call] = slots_[*slot].attempt;
-  if (request.attempt() != attempt) {
-    request.clear_output_offset();
-    request.clear_error_offset();
-  }
-  pc_.peek(*slot, std::move(request), call);
-}
-
-/// If the slot has moved on meanwhile, the bytes may be another task's.
 void Worker::on_peeked(std::size_t slot, std::uint64_t call, wire::Peeked&& answer, Outbox& out) {
   if (gangs_.on_peeked(slot, call, answer)) return;
-  const auto peek = peeks_.extract(call);
-  if (peek.empty() || !link_.is_attached()) return;
-  answer.set_attempt(peek.mapped());
-  if (slots_[slot].width == 0 || slots_[slot].attempt != peek.mapped()) answer.Clear();
-  link_.send(wrap(std::move(answer), call), out);
+  if (peeks_.on_peeked(slot, call, answer) && link_.is_attached())
+    link_.send(wrap(std::move(answer), call), out);
 }
 
 bool Worker::leave(Instant now) {
   leaving_ = true;
   next_heartbeat_ = now;
   for (auto& [id, job] : jobs_) {
-    if (job.saves_checkpoints()) evict(job, RangeSet(job.unreported()));
+    if (job.saves_checkpoints()) evict_all(job);
   }
   return !has_left();
 }
@@ -304,7 +280,7 @@ void Worker::end_job(JobId job) {
   recalled_.erase(job);
   const Stay stay = ended.mapped().stay();
   pc_.end(stay);
-  spool_is_stale_ = true;
+  spooler_.on_change();
   slots_.forget(stay);
   gangs_.forget(job);
 }
@@ -366,7 +342,7 @@ void Worker::on_progress(Instant now, std::size_t slot, Progress&& progress, Out
   // A batch system that ends an allocation signals the tasks too, which is no failure of theirs.
   if (leaving_ && ends_ != never)
     std::erase_if(progress.results, [](const wire::Result& one) { return !one.failure().empty(); });
-  if (!progress.results.empty()) spool_is_stale_ = true;
+  if (!progress.results.empty()) spooler_.on_change();
   job->on_progress(now, clock_.reading_at(now), std::move(progress), slots_[slot].rank.ordinary);
 }
 
@@ -386,7 +362,7 @@ Instant Worker::advance(Instant now, Outbox& out) {
     for (wire::Message& news : gangs_.take_news()) link_.send(std::move(news), out);
     report(now, out);
   }
-  return std::min(due, save_if_unheard(now));
+  return std::min(due, spooler_.advance(now));
 }
 
 void Worker::attach(Instant now, Outbox& out) {
@@ -400,7 +376,7 @@ void Worker::attach(Instant now, Outbox& out) {
   link_.send(wrap(std::move(request)), out);
   next_heartbeat_ = now + heartbeat_interval;
   owes_recall_answer_ = false;
-  peeks_.clear();
+  peeks_.forget();
   not_held_.clear();
   recalled_.clear();
 }
@@ -416,76 +392,23 @@ void Worker::keep_to_allowance(Instant now) {
   for (auto& [id, job] : jobs_) {
     job.give_back_queued();
     if (job.is_gang() && frozen_since_ <= now - Gangs::longest_rest && !job.is_preempting())
-      evict(job, RangeSet(job.unreported()));
+      evict_all(job);
   }
   if (frozen_since_ == never || now < frozen_since_ + allowance_.hand_back) return;
   frozen_since_ = never;
-  hand_back();
+  for (auto& [id, job] : jobs_) evict_all(job);
+  pc_.vacate();
 }
 
 Instant Worker::work(Instant now) {
   const std::int64_t reading = clock_.reading_at(now);
   Instant due = never;
   for (auto& [id, job] : jobs_) due = std::min(due, job.advance(now, reading));
-  if (!leaving_) {
-    fill_slots(now, reading);
-    fill_side_slot(now, reading);
-  }
+  if (!leaving_) starter_.start_tasks(now, reading);
   due = std::min(due, side_.advance(now));
   std::int64_t expiry = slots_.stop_expired(reading);
   for (const auto& [id, job] : jobs_) expiry = std::min(expiry, job.queue().next_expiry());
   return expiry == undated ? due : std::min(due, clock_.instant_of(expiry));
-}
-
-/// No task passes one that waits for its slots; else a wide one might wait for ever.
-void Worker::fill_slots(Instant now, std::int64_t reading) {
-  const std::size_t kept = gangs_.seat([&](HeldJob& gang) { start_next(now, reading, gang); });
-  const auto is_in_line = [](const HeldJob& job) {
-    return job.queue().next() != nullptr && !job.queue().next()->task.out_of_turn() &&
-           !job.is_gang();
-  };
-  const auto turn = [&](const auto& job) {
-    return is_in_line(job.second) ? job.second.queue().next()->rank : Rank{.arrival = UINT64_MAX};
-  };
-  while (!jobs_.empty()) {
-    HeldJob& job = std::ranges::min_element(jobs_, {}, turn)->second;
-    if (!is_in_line(job) || !slots_.has_room_for(job.queue().next()->task, kept)) return;
-    start_next(now, reading, job);
-  }
-}
-
-void Worker::start_next(Instant now, std::int64_t reading, HeldJob& job) {
-  const Rank rank = job.queue().next()->rank;
-  const std::size_t places = slots_.size() / slots_.width_of(job.queue().next()->task);
-  Batch batch{job.stay(), job.description(), job.take_batch(places, reading), clock_};
-  pass_on_signals(job, slots_.start(now, std::move(batch), rank, random_() | 1));
-}
-
-void Worker::fill_side_slot(Instant now, std::int64_t reading) {
-  for (auto& [id, job] : jobs_) {
-    const TaskQueue::Queued* next = job.queue().next();
-    if (next == nullptr || !job.is_group() || !side_.is_free()) continue;
-    if (!next->task.out_of_turn()) {
-      const std::vector<const SlotTable::Use*> busy = slots_.busy();
-      if (!job.description()->spec().group().hurried() || busy.empty() ||
-          slots_.time_of(*busy.back(), now) < brief_task) {
-        continue;
-      }
-    }
-    const std::string objection = side_.objection_to(now, job.description()->terms().owner());
-    if (!objection.empty()) {
-      job.fail_queued([&](TaskIndex index) { return not_started(index, objection); });
-      continue;
-    }
-    side_.start(now, {job.stay(), job.description(), job.take_batch(1, reading), clock_},
-                random_() | 1);
-    pass_on_signals(job, slots_.side());
-  }
-}
-
-/// A process that starts in a group that has been stopped is stopped too.
-void Worker::pass_on_signals(const HeldJob& job, std::size_t slot) {
-  for (const std::uint32_t signal : job.signals) pc_.signal(slot, int(signal));
 }
 
 /// A frame holds less than a batch and then one result or checkpoint, which fits its limit.
@@ -524,29 +447,6 @@ Instant Worker::beat(Instant now, Outbox& out) {
   link_.send(wrap(heartbeat(now)), out);
   const bool is_quiet = link_.is_in_crowd() && slots_.in_use() == 0;
   return next_heartbeat_ = now + (is_quiet ? idle_interval_in_crowd : heartbeat_interval);
-}
-
-Spool Worker::spool() const {
-  Spool spool;
-  for (const auto& [id, job] : jobs_) {
-    if (job.has_results()) *spool.add_jobs() = job.save();
-  }
-  return spool;
-}
-
-Instant Worker::save_if_unheard(Instant now) {
-  const bool has_results =
-      std::ranges::any_of(jobs_, [](const auto& job) { return job.second.has_results(); });
-  if (!spool_is_stale_ || (!has_results && !spool_has_results_)) return next_save_ = never;
-  if (next_save_ == never)
-    next_save_ = now + save_delay + save_delay_per_mebibyte * spool_mebibytes_;
-  if (now < next_save_) return next_save_;
-  Spool saved = spool();
-  spool_mebibytes_ = static_cast<int>(saved.ByteSizeLong() / limits::mebibyte);
-  pc_.save(std::move(saved));
-  spool_has_results_ = has_results;
-  spool_is_stale_ = false;
-  return next_save_ = never;
 }
 
 }  // namespace p2hp::worker

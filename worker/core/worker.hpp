@@ -10,8 +10,11 @@
 #include "worker/core/dispatcher_link.hpp"
 #include "worker/core/gangs.hpp"
 #include "worker/core/held_job.hpp"
+#include "worker/core/peeks.hpp"
 #include "worker/core/round_trip.hpp"
 #include "worker/core/side_slot.hpp"
+#include "worker/core/spooler.hpp"
+#include "worker/core/starter.hpp"
 
 namespace p2hp::worker {
 
@@ -25,7 +28,8 @@ struct Options {
   Instant ends = never;
 };
 
-/// Decides what one PC runs in which slot, and keeps every result until it is acknowledged.
+/// One PC's core. It takes the dispatcher's messages, the PC's events and the owner's allowance to
+/// the jobs and slots that they concern, and tells the dispatcher what has come of them.
 class Worker : public Core {
  public:
   /// `spool` is what it saved before its last stop.
@@ -49,9 +53,6 @@ class Worker : public Core {
   /// For a PC that is short of disk: removes the files of the jobs that have had no task since
   /// then.
   void shed_idle_jobs(Instant since);
-
-  /// Gives up every task, the running ones with their last checkpoints.
-  void hand_back();
 
   /// Has the dispatcher hear at once what `Pc::describe` says now.
   void describe_again(Instant now) { next_heartbeat_ = now; }
@@ -82,7 +83,7 @@ class Worker : public Core {
   bool has_left() const;
 
   /// The results that nobody has acknowledged.
-  Spool spool() const;
+  Spool spool() const { return spooler_.spool(); }
 
  private:
   void take(Instant now, wire::Assign&& assignment, Outbox& out);
@@ -91,7 +92,6 @@ class Worker : public Core {
   void preempt(const wire::Preempt& request);
   void signal(wire::Message&& notice);
   void look_for(const wire::LookFor& request);
-  void peek(wire::Peek request, std::uint64_t call, Outbox& out);
   void give_back(std::uint64_t count);
   void end_job(JobId job);
   HeldJob* find(Stay stay);
@@ -99,6 +99,7 @@ class Worker : public Core {
   void recover(Instant now, HeldJob& troubled, const std::string& why, Outbox& out);
   void refuse(HeldJob& job, const std::string& reason, Outbox& out);
   void evict(HeldJob& job, const RangeSet& tasks);
+  void evict_all(HeldJob& job);
   void recall(const wire::Recall& request);
   void set_standing(Instant now, const wire::Standing& standing, Outbox& out);
   bool makes_way() const { return allowance_.rest != wire::WorkerHeartbeat::NONE; }
@@ -106,14 +107,9 @@ class Worker : public Core {
   void attach(Instant now, Outbox& out);
   void keep_to_allowance(Instant now);
   Instant work(Instant now);
-  void fill_slots(Instant now, std::int64_t reading);
-  void start_next(Instant now, std::int64_t reading, HeldJob& job);
-  void fill_side_slot(Instant now, std::int64_t reading);
-  void pass_on_signals(const HeldJob& job, std::size_t slot);
   void report(Instant now, Outbox& out);
   Instant beat(Instant now, Outbox& out);
   wire::WorkerHeartbeat heartbeat(Instant now);
-  Instant save_if_unheard(Instant now);
 
   Pc& pc_;
   std::mt19937_64 random_;
@@ -124,11 +120,13 @@ class Worker : public Core {
   std::map<JobId, HeldJob> jobs_;
   Gangs gangs_{pc_, slots_, jobs_};
   PoolClock clock_;
+  Starter starter_{pc_, slots_, side_, gangs_, jobs_, clock_, random_};
+  Peeks peeks_{pc_, slots_};
+  Spooler spooler_;
   std::uint64_t last_arrival_ = 0;
-  std::vector<std::string> sought_programs_;      // the newest first
-  std::map<std::uint64_t, std::uint64_t> peeks_;  // the attempt that each call is about
-  std::vector<wire::JobTasks> not_held_;          // preempted, though their jobs are not here
-  std::set<JobId> recalled_;  // it starts no task of them until it is given more
+  std::vector<std::string> sought_programs_;  // the newest first
+  std::vector<wire::JobTasks> not_held_;      // preempted, though their jobs are not here
+  std::set<JobId> recalled_;                  // it starts no task of them until it is given more
   bool leaving_ = false;
   bool owes_recall_answer_ = false;
   Instant next_heartbeat_{};
@@ -139,11 +137,6 @@ class Worker : public Core {
   Allowance allowance_;
   Instant frozen_since_ = never;  // until its tasks have been handed back
   wire::Standing standing_;
-
-  bool spool_is_stale_ = false;
-  bool spool_has_results_ = false;
-  int spool_mebibytes_ = 0;
-  Instant next_save_ = never;
 };
 
 }  // namespace p2hp::worker

@@ -339,7 +339,7 @@ void Collective::post_receive(int from, std::span<char> buffer) {
 
 void Collective::settle() {
   for (const Posted& posted : posted_) {
-    messenger_.wait_for(*posted.transfer);
+    messenger_.wait_for(*posted.transfer, communicator_);
     if (posted.transfer->envelope.tag != tag_)
       throw out_of_step(posted.peer, posted.transfer->envelope.tag);
     check_size(posted.peer, posted.transfer->size, posted.size);
@@ -358,12 +358,9 @@ void Collective::receive(int from, std::span<char> buffer) {
 }
 
 std::string Collective::receive_any_size(int from) {
-  std::optional<Transfer> message;
-  messenger_.wait_until([&] {
-    message = messenger_.engine().probe(envelope(from, Envelope::any));
-    return message.has_value();
-  });
-  std::string bytes(message->size, '\0');
+  const Transfer message =
+      messenger_.wait_for_message(envelope(from, Envelope::any), communicator_);
+  std::string bytes(message.size, '\0');
   receive(from, bytes);
   return bytes;
 }

@@ -69,6 +69,10 @@ std::size_t Engine::allowance(const Send& send) const {
   return send.prepaid ? std::min(send.bytes.size(), bounds_.eager) : 0;
 }
 
+bool Engine::needs_match(const Send& send) const {
+  return send.synchronous || !send.prepaid || send.size > bounds_.eager;
+}
+
 bool Engine::try_to_prepay(Send& send) {
   std::size_t& credit = peers_[send.envelope.peer].credit;
   send.prepaid = credit >= price(send);
@@ -79,7 +83,7 @@ bool Engine::try_to_prepay(Send& send) {
 Label Engine::start_label(const std::shared_ptr<Send>& send) {
   Peer& peer = peers_[send->envelope.peer];
   if (!try_to_prepay(*send)) peer.unpaid.push_back(send);
-  const bool awaits_match = send->synchronous || !send->prepaid || send->size > bounds_.eager;
+  const bool awaits_match = needs_match(*send);
   if (awaits_match) peer.awaiting_match[send->number] = send;
   return {.kind = Kind::start,
           .awaits_match = awaits_match,
@@ -132,6 +136,12 @@ void Engine::on_matched(int from, std::uint32_t message) {
   advance(send);
 }
 
+void Engine::on_unwanted(int from, std::uint32_t message) {
+  const auto found = peers_[from].awaiting_match.find(message);
+  expect_of(from, found != peers_[from].awaiting_match.end());
+  found->second->unwanted = needs_match(*found->second);  // credit may have come since its start
+}
+
 /// A send that found no credit gets it late. Otherwise a program that counts on small sends being
 /// buffered would hang now and then, after a burst.
 void Engine::on_refund(int from, std::size_t credit) {
@@ -155,6 +165,7 @@ std::shared_ptr<const Transfer> Engine::receive(Envelope from, std::span<char> b
   const auto found = std::ranges::find_if(
       unexpected_, [&](const Arrival* arrival) { return accepts(from, arrival->envelope); });
   if (found == unexpected_.end()) {
+    receive->awaits_message = true;
     posted_.push_back(receive);
     return receive;
   }
@@ -206,6 +217,8 @@ void Engine::on_piece(int from, const Label& label, std::string_view bytes) {
     case Kind::finished:
       peers_[from].has_finished = true;
       return;
+    case Kind::unwanted:
+      return on_unwanted(from, label.message);
   }
   expect_of(from, false);
 }
@@ -221,6 +234,7 @@ void Engine::on_start(int from, const Label& label, std::string_view bytes) {
       posted_, [&](const auto& receive) { return accepts(receive->envelope, envelope); });
   if (found == posted_.end()) {
     unexpected_.push_back(&arrival);
+    if (has_finished_) turn_down(arrival);
   } else {
     match(arrival, std::move(*found));
     posted_.erase(found);
@@ -241,6 +255,7 @@ void Engine::match(Arrival& arrival, std::shared_ptr<Receive> receive) {
   const int sender = arrival.envelope.peer;
   receive->envelope = arrival.envelope;
   receive->size = arrival.start.size;
+  receive->awaits_message = false;
   arrival.receive = std::move(receive);
   if (arrival.start.awaits_match) {
     notify(sender, {.kind = Kind::matched, .message = arrival.start.message});
@@ -285,14 +300,8 @@ void Engine::notify(int to, const Label& label) {
 
 /// Only ranks that wait for each other ask, so that a gang's end costs no message for every pair.
 bool Engine::has_finished(int rank) {
-  if (rank == Envelope::any) return false;
   if (!std::exchange(peers_[rank].was_asked, true)) notify(rank, {.kind = Kind::waiting});
   return peers_[rank].has_finished;
-}
-
-bool Engine::is_in_vain(const Transfer& transfer) {
-  return !transfer.done && has_finished(transfer.envelope.peer) &&
-         std::ranges::any_of(posted_, [&](const auto& one) { return one.get() == &transfer; });
 }
 
 void Engine::finish() {
@@ -300,6 +309,13 @@ void Engine::finish() {
   for (int rank = 0; rank < std::ssize(peers_); ++rank) {
     if (peers_[rank].has_asked) notify(rank, {.kind = Kind::finished});
   }
+  for (const Arrival* arrival : unexpected_) turn_down(*arrival);
+}
+
+/// `finished` cannot stand for this, since a receive whose request was freed still takes a message.
+void Engine::turn_down(const Arrival& arrival) {
+  if (!arrival.start.awaits_match) return;
+  notify(arrival.envelope.peer, {.kind = Kind::unwanted, .message = arrival.start.message});
 }
 
 std::size_t Engine::held_bytes() const {

@@ -25,8 +25,10 @@ struct Envelope {
 /// How a send or a receive stands. Its buffer is in use until it is done.
 struct Transfer {
   bool done = false;
-  Envelope envelope{};     ///< Of a receive: the message's, once one has matched.
-  std::uint64_t size = 0;  ///< Of the whole message, even if a receive has less room.
+  Envelope envelope{};          ///< Of a receive: the message's, once one has matched.
+  std::uint64_t size = 0;       ///< Of the whole message, even if a receive has less room.
+  bool awaits_message = false;  ///< Of a receive: none has matched yet.
+  bool unwanted = false;  ///< Of a send that needs a receive: its peer has finished without one.
 };
 
 /// All ranks of a gang must have the same.
@@ -71,11 +73,14 @@ class Engine {
 
   /// Whether that rank is known to have started its last message. If not, asks it to say when.
   bool has_finished(int rank);
+  /// The same of this rank.
+  bool has_finished() const { return has_finished_; }
 
-  /// Whether it is a receive that nothing has matched, from a rank that `has_finished`.
-  bool is_in_vain(const Transfer& transfer);
+  /// Whether a send's first piece has yet to be given out.
+  bool has_unstarted_send() const { return !starting_.empty(); }
 
-  /// Only collectives' messages will follow. Every send's first piece must have been written.
+  /// Only the sends and receives of a last barrier will follow. Every send's first piece must have
+  /// been written.
   void finish();
 
   /// A label and its bytes. Throws if no engine would have sent them.
@@ -127,16 +132,19 @@ class Engine {
 
   std::uint32_t price(const Send& send) const;
   std::size_t allowance(const Send& send) const;
+  bool needs_match(const Send& send) const;
   bool try_to_prepay(Send& send);
   Label start_label(const std::shared_ptr<Send>& send);
   void advance(const std::shared_ptr<Send>& send);
   void on_matched(int from, std::uint32_t message);
+  void on_unwanted(int from, std::uint32_t message);
   void on_refund(int from, std::size_t credit);
 
   void on_start(int from, const Label& label, std::string_view bytes);
   void on_prepay(int from, const Label& label);
   void match(Arrival& arrival, std::shared_ptr<Receive> receive);
   void take(Arrival& arrival, std::string_view bytes);
+  void turn_down(const Arrival& arrival);
   void refund(int to, std::size_t credit);
   void notify(int to, const Label& label);
 

@@ -18,9 +18,10 @@ struct Label {
     // About the receiver's messages
     matched,  ///< A receive has taken it, so all of it may come.
     refund,   ///< Credit comes back, because prepaid messages were received.
-    // About the ranks
+    // About the end
     waiting,   ///< The sender waits for a message, and wants to hear if none can come.
     finished,  ///< The answer: the sender is in `MPI_Finalize`, and has started its last message.
+    unwanted,  ///< The sender is in `MPI_Finalize` with no receive for the receiver's message.
   };
 
   Kind kind = Kind::start;

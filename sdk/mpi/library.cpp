@@ -47,13 +47,6 @@ std::size_t Library::extent_of(MPI_Datatype type) {
   return datatype.extent;
 }
 
-bool Library::has_completed(const Request& request) {
-  if (request.done()) return true;
-  if (request.room && messenger.engine().is_in_vain(*request.transfer))
-    throw waits_in_vain(request.transfer->envelope.peer);
-  return false;
-}
-
 std::span<char> Library::buffer(const void* start, std::ptrdiff_t count, MPI_Datatype type) {
   std::ptrdiff_t size = 0;
   if (__builtin_mul_overflow(checked_count(count), extent_of(type), &size)) {
@@ -67,11 +60,6 @@ std::span<char> Library::buffer(const void* start, std::ptrdiff_t count, MPI_Dat
 std::size_t checked_count(std::ptrdiff_t count) {
   if (count < 0) throw Failure(MPI_ERR_COUNT, "a count is negative: " + std::to_string(count));
   return count;
-}
-
-Error waits_in_vain(int rank) {
-  return {ErrorCode::failed, "this would wait for ever, since rank " + std::to_string(rank) +
-                                 " is in MPI_Finalize and has sent no such message"};
 }
 
 int checked_rank(int rank, std::size_t ranks, int error_class) {

@@ -40,9 +40,6 @@ struct Library {
   /// Of a committed datatype.
   std::size_t extent_of(MPI_Datatype type);
 
-  /// For a wait: whether the request is done. Throws if it never can be.
-  bool has_completed(const Request& request);
-
   /// Checks all three. What is only sent is never written through the span.
   std::span<char> buffer(const void* start, std::ptrdiff_t count, MPI_Datatype type);
 
@@ -64,9 +61,6 @@ Value& pointee(Value* argument) {
 }
 
 std::size_t checked_count(std::ptrdiff_t count);
-
-/// Of a wait for a message from this rank of the whole gang.
-Error waits_in_vain(int rank);
 
 template <typename Value>
 std::span<Value> array(Value* first, int count) {

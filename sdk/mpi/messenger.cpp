@@ -42,6 +42,44 @@ void Messenger::say_finalized() {
   ::send(door_.get(), &header, sizeof(header), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+void Messenger::wait_for(const Transfer& transfer, const Communicator& communicator) {
+  wait_until([&] {
+    if (is_in_vain(transfer, communicator)) throw waits_in_vain(transfer);
+    return transfer.done;
+  });
+}
+
+Transfer Messenger::wait_for_message(Envelope from, const Communicator& communicator) {
+  const Transfer receive{.envelope = from, .awaits_message = true};
+  std::optional<Transfer> message;
+  wait_until([&] {
+    message = engine_.probe(from);
+    if (!message && is_in_vain(receive, communicator)) throw waits_in_vain(receive);
+    return message.has_value();
+  });
+  return *message;
+}
+
+bool Messenger::is_in_vain(const Transfer& transfer, const Communicator& communicator) {
+  // The barrier of `MPI_Finalize` is between ranks that have finished.
+  if (transfer.done || engine_.has_finished()) return false;
+  if (!transfer.awaits_message) return transfer.unwanted;
+  if (transfer.envelope.peer != Envelope::any) return engine_.has_finished(transfer.envelope.peer);
+  // An unstarted send may be to this rank itself. The others are asked one at a time.
+  return communicator.size() > 1 && !engine_.has_unstarted_send() &&
+         std::ranges::all_of(communicator.group,
+                             [&](int rank) { return rank == rank_ || engine_.has_finished(rank); });
+}
+
+Error waits_in_vain(const Transfer& transfer) {
+  const int peer = transfer.envelope.peer;
+  const std::string who = peer == Envelope::any ? "every other rank of the communicator"
+                                                : "rank " + std::to_string(peer);
+  return {ErrorCode::failed,
+          "this would wait for ever, since " + who + " is in MPI_Finalize and " +
+              (transfer.unwanted ? "will not receive the message" : "has sent no such message")};
+}
+
 void Messenger::write() {
   while (outgoing_ || (outgoing_ = engine_.next_piece())) {
     if (outgoing_->to == rank_) {

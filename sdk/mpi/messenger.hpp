@@ -1,9 +1,12 @@
 #pragma once
 
+#include <p2hp/error.hpp>
+
 #include <optional>
 #include <vector>
 
 #include "fdtp/posix/descriptor.hpp"
+#include "sdk/mpi/communicator.hpp"
 #include "sdk/mpi/engine.hpp"
 
 namespace p2hp::mpi {
@@ -40,9 +43,13 @@ class Messenger {
     }
   }
 
-  void wait_for(const Transfer& transfer) {
-    wait_until([&] { return transfer.done; });
-  }
+  /// These two throw rather than wait in vain. The second leaves the message for a receive.
+  void wait_for(const Transfer& transfer, const Communicator& communicator);
+  Transfer wait_for_message(Envelope from, const Communicator& communicator);
+
+  /// For a wait, in which this rank starts nothing: whether the transfer can never be done, because
+  /// those on whom it depends are in `MPI_Finalize`. If that is not known, asks to be told.
+  bool is_in_vain(const Transfer& transfer, const Communicator& communicator);
 
   /// Until all that can be written has been.
   void flush() {
@@ -71,5 +78,8 @@ class Messenger {
   std::size_t unread_begin_ = 0;
   std::size_t unread_end_ = 0;
 };
+
+/// What ends a wait for a transfer that `is_in_vain`.
+Error waits_in_vain(const Transfer& transfer);
 
 }  // namespace p2hp::mpi

@@ -48,7 +48,7 @@ Request start_receive(Library& mpi, std::span<char> buffer, int from, int tag, M
 }
 
 void complete(Library& mpi, const Request& request, MPI_Status* status = MPI_STATUS_IGNORE) {
-  mpi.messenger.wait_until([&] { return mpi.has_completed(request); });
+  if (request.transfer) mpi.messenger.wait_for(*request.transfer, *request.communicator);
   request.report(status);
 }
 
@@ -148,12 +148,11 @@ int MPI_Sendrecv_replace(void* buffer, int count, MPI_Datatype type, int to, int
 
 int MPI_Probe(int from, int tag, MPI_Comm comm, MPI_Status* status) {
   return with_library(__func__, comm, [&](Library& mpi) {
-    const std::optional<Envelope> wanted = source(mpi.communicator(comm), from, tag);
-    mpi.messenger.wait_until([&] {
-      if (probe(mpi, from, tag, comm, status)) return true;
-      if (mpi.messenger.engine().has_finished(wanted->peer)) throw waits_in_vain(wanted->peer);
-      return false;
-    });
+    const Communicator& communicator = mpi.communicator(comm);
+    if (const auto wanted = source(communicator, from, tag)) {
+      mpi.messenger.wait_for_message(*wanted, communicator);
+    }
+    probe(mpi, from, tag, comm, status);
   });
 }
 

@@ -24,10 +24,17 @@ bool is_done(Library& mpi, MPI_Request handle) {
   return !is_null(handle) && mpi.requests.at(handle).done();
 }
 
-/// The same for one without which the call cannot return. A wait for it throws if it is in vain.
-bool is_done(Library& mpi, MPI_Request handle, Patience patience) {
-  if (patience == Patience::test || is_null(handle)) return is_done(mpi, handle);
-  return mpi.has_completed(mpi.requests.at(handle));
+/// The first that is done, or the end. Not all may be null. A wait throws if all are in vain.
+Requests::iterator first_done(Library& mpi, Patience patience, Requests requests) {
+  const auto found =
+      std::ranges::find_if(requests, [&](MPI_Request one) { return is_done(mpi, one); });
+  if (found != requests.end() || patience == Patience::test) return found;
+  for (const MPI_Request handle : requests) {
+    if (is_null(handle)) continue;
+    const Request& request = mpi.requests.at(handle);
+    if (!mpi.messenger.is_in_vain(*request.transfer, *request.communicator)) return requests.end();
+  }
+  throw waits_in_vain(*mpi.requests.at(*std::ranges::find_if_not(requests, is_null)).transfer);
 }
 
 /// For one that is done or null.
@@ -66,11 +73,11 @@ void complete_all(Library& mpi, Patience patience, Requests requests, int& flag,
                   MPI_Status* statuses) {
   std::size_t ready = 0;
   flag = reach(mpi, patience, [&] {
-    while (ready < requests.size() &&
-           (is_null(requests[ready]) || is_done(mpi, requests[ready], patience))) {
-      ++ready;
+    for (; ready < requests.size(); ++ready) {
+      const Requests next = requests.subspan(ready, 1);
+      if (!is_null(next[0]) && first_done(mpi, patience, next) == next.end()) return false;
     }
-    return ready == requests.size();
+    return true;
   });
   if (!flag) return;
   std::vector<MPI_Request*> handles;
@@ -88,9 +95,7 @@ void complete_any(Library& mpi, Patience patience, Requests requests, int& index
   }
   auto found = requests.end();
   flag = reach(mpi, patience, [&] {
-    found = std::ranges::find_if(requests, [&](MPI_Request one) {
-      return requests.size() == 1 ? is_done(mpi, one, patience) : is_done(mpi, one);
-    });
+    found = first_done(mpi, patience, requests);
     return found != requests.end();
   });
   if (!flag) return;
@@ -105,9 +110,7 @@ void complete_some(Library& mpi, Patience patience, Requests requests, int& comp
     return;
   }
   mpi.messenger.check([] { return false; });  // or a busy peer could keep the others waiting
-  reach(mpi, patience, [&] {
-    return std::ranges::any_of(requests, [&](MPI_Request one) { return is_done(mpi, one); });
-  });
+  reach(mpi, patience, [&] { return first_done(mpi, patience, requests) != requests.end(); });
   std::vector<MPI_Request*> handles;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     if (!is_done(mpi, requests[i])) continue;

@@ -38,10 +38,13 @@ TEST_CASE("one rank's mistake ends the run, and is named", "[programs]") {
                 "error: rank 1: MPI_Recv: the message from rank 0 with tag 5 has 8 bytes, but the "
                 "receive has room for 4");
   check_failure(scene(2, {"roots"}), 1, "an MPI_Bcast that this rank made with another root");
-  for (const std::string call : {"Recv", "Probe", "Wait", "Waitall"}) {
+  for (const std::string call :
+       {"Recv", "Probe", "Wait", "Waitall", "Waitany", "Waitsome", "Send", "Ssend", "Bcast"}) {
     check_failure(scene(3, {"vain", call}), 1,
                   "MPI_" + call + ": this would wait for ever, since rank 1 is in MPI_Finalize");
   }
+  check_failure(scene(3, {"vain", "any"}), 1, "every other rank of the communicator is in MPI_Fin");
+  CHECK_NOTHROW(output_of_success(scene(3, {"reason"})));
 }
 
 Command scenes_in(const Pool& pool, const Installation& user, const Words& flags,

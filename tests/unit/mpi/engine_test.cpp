@@ -253,6 +253,25 @@ TEST_CASE("only the start of a long message travels before its receive") {
   CHECK_FALSE(gang[1].owes_notice());
 }
 
+TEST_CASE("a rank that has finished turns down the sends that would wait for it") {
+  Gang gang(2);
+  std::string buffer(1, '?');
+  gang[1].receive({0, 0, 1}, buffer);
+  const auto early = gang[0].send({0, 1, 0}, "x", true);
+  gang.settle();
+  CHECK_FALSE(early->unwanted);
+
+  gang[1].finish();
+  const std::string bytes(tiny.eager + 1, 'x');
+  const auto late = gang[0].send({0, 1, 0}, bytes, false);
+  const auto buffered = gang[0].send({0, 1, 0}, "x", false);
+  const auto awaited = gang[0].send({0, 1, 1}, "x", true);
+  gang.settle();
+  CHECK((early->unwanted && late->unwanted));
+  CHECK((buffered->done && !buffered->unwanted));
+  CHECK((awaited->done && !awaited->unwanted));
+}
+
 TEST_CASE("pieces that no engine sends are refused") {
   Engine engine(2, tiny);
   const auto refused = Catch::Contains("sent something that is no MPI message");
@@ -260,6 +279,7 @@ TEST_CASE("pieces that no engine sends are refused") {
   CHECK_THROWS_WITH(engine.on_piece(2, Label{}, ""), refused);
   CHECK_THROWS_WITH(engine.on_piece(1, {.kind = Label::Kind::more}, "x"), refused);
   CHECK_THROWS_WITH(engine.on_piece(1, {.kind = Label::Kind::matched}, ""), refused);
+  CHECK_THROWS_WITH(engine.on_piece(1, {.kind = Label::Kind::unwanted}, ""), refused);
   CHECK_THROWS_WITH(engine.on_piece(1, {.kind = Label::Kind::refund, .credit = 1}, ""), refused);
   CHECK_THROWS_WITH(engine.on_piece(1, {.credit = 200, .size = 1}, "too long"), refused);
 }

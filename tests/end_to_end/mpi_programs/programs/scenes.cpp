@@ -45,18 +45,51 @@ void flood(int rank) {
   MPI_Waitall(count, requests.data(), MPI_STATUSES_IGNORE);
 }
 
-/// Rank 0 waits for a second message from rank 1, which sends only one.
+/// Rank 0 waits for more of the others, when all they do is that rank 1 sends one message.
 void wait_in_vain(int rank, const std::string& call) {
   int number = 0;
-  MPI_Request request;
+  MPI_Request requests[2];
+  MPI_Comm copy;
+  MPI_Comm_dup(world, &copy);
   if (rank == 1) MPI_Send(&number, 1, MPI_INT, 0, 0, world);
   if (rank != 0) return;
   MPI_Recv(&number, 1, MPI_INT, 1, 0, world, MPI_STATUS_IGNORE);
   if (call == "Recv") MPI_Recv(&number, 1, MPI_INT, 1, 0, world, MPI_STATUS_IGNORE);
   if (call == "Probe") MPI_Probe(1, 0, world, MPI_STATUS_IGNORE);
-  MPI_Irecv(&number, 1, MPI_INT, 1, 0, world, &request);
-  if (call == "Wait") MPI_Wait(&request, MPI_STATUS_IGNORE);
-  MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
+  if (call == "any") MPI_Recv(&number, 1, MPI_INT, MPI_ANY_SOURCE, 0, world, MPI_STATUS_IGNORE);
+  if (call == "Ssend") MPI_Ssend(&number, 1, MPI_INT, 1, 0, world);
+  if (call == "Send") MPI_Send(std::vector<char>(2 << 20).data(), 2 << 20, MPI_CHAR, 1, 0, world);
+  if (call == "Bcast") MPI_Bcast(&number, 1, MPI_INT, 1, copy);
+  MPI_Irecv(&number, 1, MPI_INT, 1, 0, world, &requests[0]);
+  MPI_Issend(nullptr, 0, MPI_INT, 2, 0, world, &requests[1]);
+  int count = 0;
+  int indices[2] = {};
+  if (call == "Wait") MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+  if (call == "Waitany") MPI_Waitany(2, requests, indices, MPI_STATUS_IGNORE);
+  if (call == "Waitsome") MPI_Waitsome(2, requests, &count, indices, MPI_STATUSES_IGNORE);
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+/// Rank 1 goes to MPI_Finalize at once, and yet each of rank 0's waits has an end.
+void wait_with_reason(int rank) {
+  static int number = 0;
+  MPI_Request requests[2];
+  if (rank == 1) {
+    MPI_Irecv(&number, 1, MPI_INT, 0, 0, world, &requests[0]);
+    MPI_Request_free(&requests[0]);
+  }
+  for (int count = 0; rank == 2 && count < 2; ++count) {
+    ::usleep(300'000);
+    MPI_Send(&number, 1, MPI_INT, 0, 0, world);
+  }
+  if (rank != 0) return;
+  int index = 0;
+  MPI_Recv(&number, 1, MPI_INT, MPI_ANY_SOURCE, 0, world, MPI_STATUS_IGNORE);
+  MPI_Irecv(nullptr, 0, MPI_INT, 1, 0, world, &requests[0]);
+  MPI_Irecv(&number, 1, MPI_INT, 2, 0, world, &requests[1]);
+  MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+  MPI_Request_free(&requests[0]);
+  MPI_Ssend(&number, 1, MPI_INT, 1, 0, world);
 }
 
 /// The first attempt never ends. A later one prints the file's first word.
@@ -94,6 +127,7 @@ int main(int argc, char** argv) {
     if (rank == 1) MPI_Recv(numbers, 1, MPI_INT, 0, 5, world, MPI_STATUS_IGNORE);
   }
   if (scene == "vain") wait_in_vain(rank, argv[2]);
+  if (scene == "reason") wait_with_reason(rank);
   if (scene == "loss") outlive_loss(rank, argv[2]);
   if (scene == "roots") MPI_Bcast(numbers, 1, MPI_INT, rank, world);
   if (scene == "alias") MPI_Allreduce(numbers, numbers, 1, MPI_INT, MPI_SUM, world);

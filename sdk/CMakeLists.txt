@@ -10,16 +10,17 @@ target_link_libraries(p2hp_table PRIVATE p2hp_base)
 target_include_directories(p2hp_table PUBLIC ${public_headers})
 
 # SubAPI. A program that links it needs nothing but glibc.
-p2hp_library(p2hp_sub SOURCES slot_socket.cpp sub_api.cpp)
+p2hp_library(p2hp_sub SOURCES sub/serve.cpp sub/slot_socket.cpp sub/subtask.cpp)
 target_link_libraries(p2hp_sub PRIVATE p2hp_base p2hp_table)
 target_link_options(p2hp_sub INTERFACE -static-libstdc++ -static-libgcc)
 
 # SubAPI for C; and the same as one shared library that needs only glibc, for other languages.
-add_library(p2hp_c STATIC sub_api_c.cpp)
+add_library(p2hp_c STATIC sub/c_api.cpp)
 target_link_libraries(p2hp_c PRIVATE p2hp_sub)
 add_library(p2hp_ffi SHARED $<TARGET_OBJECTS:p2hp_c>)
 target_link_libraries(p2hp_ffi PRIVATE p2hp_sub)
-target_link_options(p2hp_ffi PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/ffi.map")
+target_link_options(p2hp_ffi PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/sub/ffi.map")
 foreach(api IN ITEMS c ffi)
   target_include_directories(p2hp_${api} PUBLIC ${public_headers})
   set_target_properties(p2hp_${api} PROPERTIES EXPORT_NAME ${api})

@@ -1,4 +1,4 @@
-#include "sdk/slot_socket.hpp"
+#include "sdk/sub/slot_socket.hpp"
 
 #include <fcntl.h>
 

@@ -1,47 +1,22 @@
-#include <p2hp/sub_api.hpp>
-
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
-#include <map>
-#include <mutex>
 #include <vector>
 
-#include "fdtp/posix/files.hpp"
-#include "fdtp/values/limits.hpp"
-#include "fdtp/values/time.hpp"
-#include "sdk/slot_socket.hpp"
-#include "sdk/table/through_door.hpp"
+#include "sdk/sub/attempt.hpp"
 
 namespace p2hp {
 namespace {
 
-using Handler = std::function<std::string(Subtask&)>;
+using sdk::check_size;
+using sdk::Program;
 using slot::Kind;
 
 /// Progress is told when it has changed by this much, or at all after this long.
 constexpr double progress_step = 0.01;
 constexpr Duration progress_interval = 100ms;
-
-/// What lasts from one subtask to the next.
-struct Program {
-  SlotSocket socket;
-  fs::path folder = fs::current_path();  // a handler may change the working folder
-  fs::path handed_folder;
-  std::mutex mutex;  // a handler may have threads
-  std::map<std::string, std::string> shared;
-  std::shared_ptr<Table::Source> table = table::through_door();
-};
-
-void check_size(std::uint64_t size, const char* what) {
-  if (size <= limits::subtask_value) return;
-  throw Error(ErrorCode::invalid, std::string(what) + " is longer than the limit of 1 GiB");
-}
 
 std::string_view checked_name(std::string_view name) {
   if (name.size() <= limits::path_bytes) return name;
@@ -63,14 +38,6 @@ void send_content(SlotSocket& socket, const Descriptor& file) {
 }
 
 }  // namespace
-
-struct Subtask::Attempt {
-  Program& program;
-  std::optional<std::optional<std::string>> resumed{};  // each of these two once it has been asked
-  std::optional<Instant> end{};
-  double fraction_told = -1;
-  Instant told_at{};
-};
 
 std::string_view Subtask::shared(const std::string& name) const {
   Program& program = attempt_->program;
@@ -164,103 +131,6 @@ std::optional<std::string_view> Subtask::resumed() const {
         name.empty() ? std::nullopt : std::optional(read_file(program.handed_folder / name)));
   }
   return *attempt_->resumed;
-}
-
-namespace {
-
-/// The worker's frames up to the end of a batch. Replies come after them, so all are read first.
-class Batch {
- public:
-  /// False at the socket's end.
-  bool receive(SlotSocket& socket) {
-    tasks_.clear();
-    values_.clear();
-    std::optional<slot::Frame> frame;
-    while ((frame = socket.receive()) && frame->kind != Kind::batch_end) {
-      tasks_.push_back({frame->kind, frame->number, values_.size(), frame->value.size()});
-      (values_ += frame->value) += '\0';  // which <p2hp/sub_api.h> promises
-    }
-    return frame.has_value();
-  }
-
-  std::size_t size() const { return tasks_.size(); }
-
-  slot::Frame operator[](std::size_t place) const {
-    const Task& task = tasks_[place];
-    return {task.kind, task.index, std::string_view(values_).substr(task.offset, task.size)};
-  }
-
- private:
-  struct Task {
-    Kind kind;
-    TaskIndex index;
-    std::size_t offset;
-    std::size_t size;
-  };
-  std::vector<Task> tasks_;
-  std::string values_;
-};
-
-void answer(Program& program, const Handler& handler, const slot::Frame& frame, Instant started) {
-  Kind kind = Kind::failure;
-  std::string value;
-  try {
-    const bool is_large = frame.kind == Kind::large_task;
-    const std::string large = is_large ? read_file(program.handed_folder / frame.value) : "";
-    Subtask::Attempt attempt{program};
-    Subtask task(frame.number, is_large ? large : frame.value, attempt);
-    value = handler(task);
-    check_size(value.size(), "the output");
-    kind = Kind::output;
-  } catch (const PermanentFailure& failure) {
-    kind = Kind::permanent_failure;
-    value = failure.what();
-  } catch (const Error& error) {
-    // A call that was wrong or forbidden is so on every PC.
-    if (error.code() == ErrorCode::invalid || error.code() == ErrorCode::denied)
-      kind = Kind::permanent_failure;
-    value = error.what();
-  } catch (const std::exception& error) {
-    value = error.what();
-  } catch (...) {
-    value = "an exception that is no std::exception";
-  }
-  if (kind != Kind::output) value.resize(std::min(value.size(), limits::error_text));
-  program.socket.send({kind, microseconds_in(Clock::now() - started), value});
-}
-
-std::uint64_t peak_memory_bytes() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss * limits::kibibyte;
-}
-
-void serve_batches(Program& program, const Handler& handler) {
-  program.socket.send({Kind::ready});
-  for (Batch batch; batch.receive(program.socket);) {
-    const Instant began = Clock::now();
-    Instant now = began;
-    for (std::size_t place = 0;
-         place < batch.size() && microseconds_in(now - began) < slot::batch_time_limit_micros;
-         ++place, now = Clock::now()) {
-      answer(program, handler, batch[place], now);
-    }
-    program.socket.send({Kind::batch_end, peak_memory_bytes()});
-  }
-}
-
-}  // namespace
-
-int serve(const Handler& handler) {
-  try {
-    static Program program;  // shared data stays valid until the program ends
-    if (const char* folder = std::getenv(slot::handed_variable)) program.handed_folder = folder;
-    serve_batches(program, handler);
-    return 0;
-  } catch (const Error& error) {
-    std::fprintf(stderr, "error: %s\n", error.what());
-    return error.exit_status();
-  }
 }
 
 }  // namespace p2hp

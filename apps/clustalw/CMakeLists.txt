@@ -8,7 +8,7 @@ target_compile_definitions(clustalw_sequences PUBLIC FMT_HEADER_ONLY)
 p2hp_library(clustalw_pairwise
   SOURCES kernel/selection.cpp pairwise/band.cpp pairwise/local_ends.cpp
           pairwise/matrices.cpp pairwise/pair_aligner.cpp pairwise/path.cpp
-          pairwise/pair_lines.cpp pairwise/scoring.cpp pairwise/similarity.cpp
+          pairwise/scoring.cpp pairwise/similarity.cpp
   USES clustalw_sequences)
 
 p2hp_library(clustalw_input SOURCES sequences/fasta.cpp sequences/text_file.cpp
@@ -66,7 +66,7 @@ p2hp_library(clustalw_pairwise_stage SOURCES job/agent.cpp job/pairwise_stage.cp
 
 p2hp_library(clustalw_command
   SOURCES command/console.cpp command/flag.cpp command/options.cpp command/output_file.cpp
-          command/stages.cpp tree/newick.cpp
+          command/pair_lines.cpp command/stages.cpp tree/newick.cpp
   USES clustalw_input clustalw_progressive clustalw_tree p2hp_base)
 
 add_executable(p2hp-clustalw main_task.cpp)

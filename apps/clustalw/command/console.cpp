@@ -6,9 +6,8 @@
 #include <iterator>
 #include <string>
 
+#include "apps/clustalw/command/pair_lines.hpp"
 #include "fdtp/values/text.hpp"
-
-#include "apps/clustalw/pairwise/pair_lines.hpp"
 
 namespace p2hp::clustalw {
 namespace {

@@ -6,9 +6,9 @@
 
 #include <sstream>
 
+#include "apps/clustalw/command/pair_lines.hpp"
 #include "apps/clustalw/job/in_process.hpp"
 #include "apps/clustalw/kernel/selection.hpp"
-#include "apps/clustalw/pairwise/pair_lines.hpp"
 #include "apps/clustalw/pairwise/similarity.hpp"
 #include "apps/clustalw/tree/dnd.hpp"
 #include "apps/clustalw/tree/neighbour_joining.hpp"

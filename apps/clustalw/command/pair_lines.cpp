@@ -1,4 +1,4 @@
-#include "apps/clustalw/pairwise/pair_lines.hpp"
+#include "apps/clustalw/command/pair_lines.hpp"
 
 #include <fmt/compile.h>
 

@@ -15,7 +15,7 @@ target_link_libraries(p2hp_worker_core PRIVATE p2hp_gangs_wire)
 p2hp_schema(p2hp_status PROTOS shell/status.proto USES p2hp_wire)
 
 p2hp_library(p2hp_worker
-  SOURCES shell/areas.cpp shell/placing.cpp shell/tools.cpp
+  SOURCES shell/areas.cpp shell/placing.cpp shell/rounds.cpp shell/tools.cpp shell/transfers.cpp
           shell/bulletin.cpp shell/cache.cpp shell/command_run.cpp shell/disk_budget.cpp
           shell/errands.cpp shell/job_folder.cpp shell/name_reader.cpp shell/orders.cpp
           shell/program_socket.cpp shell/run_here.cpp shell/service.cpp shell/signed_bounds.cpp

@@ -1,5 +1,6 @@
 p2hp_library(p2hp_worker_os
   SOURCES
+    readable_folders.cpp
     linux/attribute_calls.cpp
     linux/call_broker.cpp
     linux/declared_files.cpp

@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "fdtp/identity/certificates.hpp"
-#include "worker/shell/job_folder.hpp"
+#include "worker/os/readable_folders.hpp"
+#include "worker/shell/disk_budget.hpp"
 
 namespace p2hp::worker {
 namespace {

@@ -54,14 +54,14 @@ std::set<Blob> Cache::unsound(std::set<Blob> blobs) {
   return blobs;
 }
 
-void Cache::provide(std::span<const Wanted> files, datapool::FileClient& datapool,
+void Cache::provide(std::span<const WantedFile> files, datapool::FileClient& datapool,
                     const transfer::Access& access, Demand demand) {
   std::set<Blob> blobs;
   std::uint64_t bytes = 0;
   const auto count = [&](const Blob& blob) {
     bytes += std::min(DiskBudget::cost_of(blob.size), UINT64_MAX / 2 - bytes);
   };
-  for (const Wanted& file : files) {
+  for (const WantedFile& file : files) {
     blobs.insert(file.bundled ? file.bundled->bundle : file.blob);
     if (file.bundled) count(file.blob);
   }
@@ -72,7 +72,7 @@ void Cache::provide(std::span<const Wanted> files, datapool::FileClient& datapoo
   turn.keep_only(absent);
   std::ranges::for_each(absent, count);
   const auto link_those = [&](bool were_absent) {
-    for (const Wanted& file : files) {
+    for (const WantedFile& file : files) {
       if (file.bundled || absent.contains(file.blob) != were_absent) continue;
       link_or_copy(blobs_.path_of(file.blob.digest), file.link);
     }
@@ -84,7 +84,7 @@ void Cache::provide(std::span<const Wanted> files, datapool::FileClient& datapoo
     link_those(true);
     cut_out(files);
   } catch (...) {
-    for (const Wanted& file : files) ::unlink(file.link.c_str());
+    for (const WantedFile& file : files) ::unlink(file.link.c_str());
     throw;
   }
   std::erase_if(blobs, [&](const Blob& blob) { return absent.contains(blob); });
@@ -116,16 +116,16 @@ void Cache::fetch(const std::set<Blob>& blobs, Turns::Turn& turn, datapool::File
   turn.keep_only({});
 }
 
-void Cache::cut_out(std::span<const Wanted> files) const {
-  std::map<Digest, std::vector<const Wanted*>> bundles;
-  for (const Wanted& file : files) {
+void Cache::cut_out(std::span<const WantedFile> files) const {
+  std::map<Digest, std::vector<const WantedFile*>> bundles;
+  for (const WantedFile& file : files) {
     if (file.bundled) bundles[file.bundled->bundle.digest].push_back(&file);
   }
   const auto cut_every_other = [&](bool skips) {
     for (const auto& [digest, pieces] : bundles) {
       if (std::exchange(skips, !skips)) continue;
       const std::string bytes = read_file(blobs_.path_of(digest));
-      for (const Wanted* file : pieces) {
+      for (const WantedFile* file : pieces) {
         write_all(open_file(file->link, O_WRONLY | O_CREAT | O_TRUNC, 0755).get(),
                   std::string_view(bytes).substr(file->bundled->offset, file->blob.size));
       }

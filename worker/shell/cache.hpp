@@ -7,6 +7,7 @@
 
 #include "datapool/blobs/blob_store.hpp"
 #include "datapool/client/files.hpp"
+#include "worker/os/readable_folders.hpp"
 #include "worker/shell/disk_budget.hpp"
 #include "worker/shell/turns.hpp"
 
@@ -38,16 +39,10 @@ class Cache {
   /// Before any other call.
   void use(Peers& peers) { peers_ = &peers; }
 
-  struct Wanted {
-    Blob blob;
-    fs::path link;
-    std::optional<Bundled> bundled{};  ///< Then the link is a copy.
-  };
-
   /// Blocks. Fetches the blobs that are missing or damaged, and gives each a hard link, which
   /// keeps it out of eviction. The links' folders must exist. Throws, and fetches nothing, if they
   /// do not fit the budget.
-  void provide(std::span<const Wanted> files, datapool::FileClient& datapool,
+  void provide(std::span<const WantedFile> files, datapool::FileClient& datapool,
                const transfer::Access& access, Demand demand = Demand::whole_job);
 
   /// Takes in a file whose digest this worker has just computed, unless it has the blob.
@@ -59,7 +54,7 @@ class Cache {
   std::set<Blob> unsound(std::set<Blob> blobs);
   void fetch(const std::set<Blob>& blobs, Turns::Turn& turn, datapool::FileClient& datapool,
              const transfer::Access& access, Demand demand);
-  void cut_out(std::span<const Wanted> files) const;
+  void cut_out(std::span<const WantedFile> files) const;
   void vouch_for(const std::set<Blob>& blobs);
 
   datapool::BlobStore blobs_;

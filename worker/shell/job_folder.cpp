@@ -9,13 +9,6 @@
 namespace p2hp::worker {
 namespace {
 
-void make_with_parents(const fs::path& folder, std::set<fs::path>& made) {
-  if (made.contains(folder)) return;
-  make_with_parents(folder.parent_path(), made);
-  make_readable_folder(folder);
-  made.insert(folder);
-}
-
 /// On a thread of its own, because a thread cannot get its priority back.
 Blob hash_when_idle(const fs::path& file) {
   return std::async(std::launch::async,
@@ -27,23 +20,6 @@ Blob hash_when_idle(const fs::path& file) {
 }
 
 }  // namespace
-
-void make_readable_folder(const fs::path& folder) {
-  fs::create_directory(folder);
-  fs::permissions(folder, fs::perms(0755));
-}
-
-std::vector<Cache::Wanted> make_folders_of(const Files& files, const fs::path& root) {
-  make_readable_folder(root);
-  std::set<fs::path> made = {root};
-  std::vector<Cache::Wanted> places;
-  for (const wire::File& file : files) {
-    const fs::path place = root / file.path();
-    make_with_parents(has_content(file) ? place.parent_path() : place, made);
-    if (has_content(file)) places.push_back({from_wire(file.blob()), place, bundled_in(file)});
-  }
-  return places;
-}
 
 JobFolder::JobFolder(const Site& site, const fs::path& parent, Stay stay)
     : site_(site), stay_(stay), path_(parent / name_for(stay)) {}
@@ -65,11 +41,8 @@ void JobFolder::lay_out(const wire::JobDescription& job, const Preferences& pref
     fs::create_directory(path_ / passing);
   }
   site_.cache.provide(make_folders_of(job.spec().files(), shared_files()), datapool, access);
-  const auto fetch_software = [&](std::span<const SoftwareFile> files) {
-    std::vector<Cache::Wanted> wanted;
-    wanted.reserve(files.size());
-    for (const SoftwareFile& file : files) wanted.push_back({file.blob, file.link, file.bundled});
-    site_.cache.provide(wanted, datapool, access);
+  const auto fetch_software = [&](std::span<const WantedFile> files) {
+    site_.cache.provide(files, datapool, access);
   };
   software_ = lay_out_software(job.spec(), site_.isolation, preferences, path_ / "software",
                                fetch_software);
@@ -79,11 +52,11 @@ void JobFolder::lay_out(const wire::JobDescription& job, const Preferences& pref
 
 void JobFolder::fetch(const wire::JobDescription& job, std::span<const Blob> blobs,
                       datapool::FileClient& datapool) {
-  std::vector<Cache::Wanted> wanted;
+  std::vector<WantedFile> wanted;
   wanted.reserve(blobs.size());
   for (const Blob& blob : blobs) wanted.push_back({blob, draft()});
   site_.cache.provide(wanted, datapool, {job.job(), job.ticket()}, Cache::Demand::one_task);
-  for (const Cache::Wanted& file : wanted) hold(file.link, file.blob);
+  for (const WantedFile& file : wanted) hold(file.link, file.blob);
 }
 
 Blob JobFolder::keep(const fs::path& file) {

@@ -71,10 +71,4 @@ class JobFolder {
   std::atomic<bool> ended_ = false;
 };
 
-/// Makes a folder that tasks can read, though they may run as another user, whatever the umask is.
-void make_readable_folder(const fs::path& folder);
-
-/// Makes `root` and the folders of a listing in it, and says where its files belong.
-std::vector<Cache::Wanted> make_folders_of(const Files& files, const fs::path& root);
-
 }  // namespace p2hp::worker

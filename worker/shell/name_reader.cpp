@@ -28,7 +28,7 @@ void NameReader::end() {
 void NameReader::read(const std::string& name, const fs::path& link) {
   for (Backoff backoff(random_seed());;) {
     try {
-      const Cache::Wanted wanted{datapool_->look_up(access_, name), link};
+      const WantedFile wanted{datapool_->look_up(access_, name), link};
       if (wanted.blob.size > limits::subtask_value) {
         throw Error(ErrorCode::invalid, in_quotes(name) + " is longer than the limit of 1 GiB");
       }

@@ -133,7 +133,7 @@ std::string SubtaskAttempt::input_file(const std::string& name) {
   }
   std::string handed = hand_out("files/" + name);
   if (std::exchange(has_files_laid_out_, true)) return handed;
-  for (const Cache::Wanted& file : make_folders_of(task_.files(), own_folder_ / "files")) {
+  for (const WantedFile& file : make_folders_of(task_.files(), own_folder_ / "files")) {
     link_or_copy(folder_.path_of(file.blob), file.link);
   }
   return handed;

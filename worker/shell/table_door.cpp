@@ -5,7 +5,7 @@
 
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/slot/table_calls.hpp"
-#include "worker/shell/job_folder.hpp"
+#include "worker/os/readable_folders.hpp"
 #include "worker/shell/table_desk.hpp"
 
 namespace p2hp::worker {

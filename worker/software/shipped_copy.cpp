@@ -1,39 +1,16 @@
 #include "worker/software/shipped_copy.hpp"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
 #include <unordered_set>
 
-#include "fdtp/schema/conversions.hpp"
 #include "worker/os/software_places.hpp"
 #include "worker/software/relocation.hpp"
 
 namespace p2hp::worker {
 namespace {
-
-/// Tasks may run as another user, whatever the worker's umask is.
-void make_folder(const fs::path& folder, std::unordered_set<std::string>& made) {
-  if (made.contains(folder)) return;
-  make_folder(folder.parent_path(), made);
-  checked(::mkdir(folder.c_str(), S_IRWXU), "cannot create " + folder.string());
-  checked(::chmod(folder.c_str(), 0755), "cannot create " + folder.string());
-  made.insert(folder);
-}
-
-void fetch_files(const Files& files, const fs::path& root, const FetchSoftware& fetch) {
-  std::unordered_set<std::string> made = {root.parent_path()};
-  make_folder(root, made);
-  std::vector<SoftwareFile> wanted;
-  for (const wire::File& file : files) {
-    const fs::path place = root / file.path();
-    make_folder(file.kind() == wire::File::FOLDER ? place : place.parent_path(), made);
-    if (has_content(file)) wanted.push_back({from_wire(file.blob()), place, bundled_in(file)});
-  }
-  fetch(wanted);
-}
 
 void adapt_files(const Files& files, const fs::path& root, std::span<const ShownFolder> all) {
   const bool any_moved = std::ranges::any_of(all, has_moved);
@@ -71,7 +48,7 @@ void make_links(const Files& files, const ShownFolder& folder, std::span<const S
 // Links come last, so nothing can be written or read through one.
 void lay_out_shipped(const Files& files, const ShownFolder& folder,
                      std::span<const ShownFolder> all, const FetchSoftware& fetch) {
-  fetch_files(files, folder.source, fetch);
+  fetch(make_folders_of(files, folder.source));
   adapt_files(files, folder.source, all);
   make_links(files, folder, all);
 }

@@ -4,20 +4,15 @@
 #include <span>
 
 #include "fdtp/schema/jobs.pb.h"
-#include "fdtp/values/digest.hpp"
+#include "worker/os/readable_folders.hpp"
 #include "worker/os/sandbox.hpp"
 #include "worker/owner/preferences.hpp"
 
 namespace p2hp::worker {
 
-struct SoftwareFile {
-  Blob blob;
-  fs::path link;  ///< Its folder exists.
-  std::optional<Bundled> bundled{};
-};
-
-/// Gives each blob its link, as a file that all users can read and run. Nothing writes to these.
-using FetchSoftware = std::function<void(std::span<const SoftwareFile>)>;
+/// Gives each blob its link, whose folder exists, as a file that all users can read and run.
+/// Nothing writes to these.
+using FetchSoftware = std::function<void(std::span<const WantedFile>)>;
 
 /// Blocks. Makes a job's software ready for all its sandboxes on this PC; it costs nothing if there
 /// is none. What the owner does not share is laid out in `folder`, which is made anew and which the

@@ -39,7 +39,7 @@ class Shipment {
     slot_.close();
     slot_.options().software =
         worker::lay_out_software(spec, slot_.options().isolation, preferences, slot_.home() / name,
-                                 [&](std::span<const worker::SoftwareFile> files) {
+                                 [&](std::span<const worker::WantedFile> files) {
                                    for (const auto& [blob, link, bundled] : files)
                                      fs::create_hard_link(cached(blob), link);
                                    fetched += files.size();

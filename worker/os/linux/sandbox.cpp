@@ -18,6 +18,7 @@
 #include "worker/os/linux/minimal_root.hpp"
 #include "worker/os/linux/stream_spool.hpp"
 #include "worker/os/linux/task_files.hpp"
+#include "worker/os/readable_folders.hpp"
 #include "worker/os/software_places.hpp"
 
 namespace p2hp::worker {
@@ -60,8 +61,7 @@ SandboxOptions resolved(SandboxOptions options, const Scratch& scratch) {
   options.scratch = scratch.path();
   if (options.inputs.empty()) {
     options.inputs = options.scratch / "no-inputs";
-    checked(::mkdir(options.inputs.c_str(), 0755), "cannot create " + options.inputs.string());
-    checked(::chmod(options.inputs.c_str(), 0755), "cannot open " + options.inputs.string());
+    make_readable_folder(options.inputs);
   }
   options.inputs = Scratch::resolve(options.inputs);
   if (!options.subtask_files.empty())

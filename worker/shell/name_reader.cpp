@@ -2,6 +2,7 @@
 
 #include "fdtp/messages/backoff.hpp"
 #include "fdtp/schema/conversions.hpp"
+#include "fdtp/values/rest.hpp"
 #include "fdtp/values/text.hpp"
 
 namespace p2hp::worker {
@@ -36,10 +37,7 @@ void NameReader::read(const std::string& name, const fs::path& link) {
     } catch (const Error& error) {
       if (!error.retryable() || stop_.stop_requested()) throw;
     }
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop_.get_token(), backoff.next(),
-                                           [] { return false; });
+    rest_for(backoff.next(), stop_.get_token());
   }
 }
 

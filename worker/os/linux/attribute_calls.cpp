@@ -2,15 +2,12 @@
 #include <seccomp.h>
 #include <sys/stat.h>
 
+#include "worker/os/linux/process_table.hpp"
 #include "worker/os/linux/referred_call.hpp"
 #include "worker/os/software_places.hpp"
 
 namespace p2hp::worker {
 namespace {
-
-std::string process_folder(const ReferredCall& call) {
-  return "/proc/" + std::to_string(call.caller) + "/";
-}
 
 std::string link_to(const Descriptor& file) {
   return "/proc/self/fd/" + std::to_string(file.get());
@@ -18,7 +15,7 @@ std::string link_to(const Descriptor& file) {
 
 Descriptor open_descriptor(const ReferredCall& call, int descriptor) {
   const std::string name = descriptor == AT_FDCWD ? "cwd" : "fd/" + std::to_string(descriptor);
-  return Descriptor(relayed(::open((process_folder(call) + name).c_str(), O_PATH | O_CLOEXEC)));
+  return Descriptor(relayed(::open((folder_of(call.caller) + name).c_str(), O_PATH | O_CLOEXEC)));
 }
 
 /// Finds a file as the caller would.
@@ -27,7 +24,7 @@ Descriptor open_path(const ReferredCall& call, int folder, std::size_t argument,
   if (!path) throw std::system_error(EFAULT, std::generic_category());
   if (path->empty() && (flags & AT_EMPTY_PATH) != 0) return open_descriptor(call, folder);
   constexpr std::string_view self = "/proc/self/";
-  if (path->starts_with(self)) path->replace(0, self.size(), process_folder(call));
+  if (path->starts_with(self)) path->replace(0, self.size(), folder_of(call.caller));
   const Descriptor start = open_descriptor(call, path->starts_with('/') ? AT_FDCWD : folder);
   const int links = (flags & AT_SYMLINK_NOFOLLOW) != 0 ? O_NOFOLLOW : 0;
   return Descriptor(relayed(::openat(start.get(), path->c_str(), O_PATH | O_CLOEXEC | links)));

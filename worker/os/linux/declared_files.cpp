@@ -29,7 +29,7 @@ bool leads_into(const std::string& pattern, const std::string& folder, std::size
 
 class Search {
  public:
-  Search(std::span<const std::string> patterns, Inputs inputs, bool settled)
+  Search(const std::vector<std::string>& patterns, Inputs inputs, bool settled)
       : patterns_(patterns), inputs_(inputs), settled_(settled) {
     for (const std::string& pattern : patterns) {
       if (!has_wildcard(pattern)) owed_.emplace(as_path(pattern), "was not written");
@@ -41,7 +41,7 @@ class Search {
       struct stat status{};
       if (!findings_.excess.empty()) return;
       const std::string path = prefix + name;
-      const bool declared = is_declared(path);
+      const bool declared = matches_any(patterns_, path);
       if (!declared && !leads_to_declared(path, depth)) return;
       if (::fstatat(folder.get(), name, &status, AT_SYMLINK_NOFOLLOW) != 0) return;
       if (S_ISDIR(status.st_mode)) return descend(folder, name, path, depth);
@@ -57,11 +57,6 @@ class Search {
   }
 
  private:
-  bool is_declared(const std::string& path) const {
-    return std::ranges::any_of(patterns_,
-                               [&](const std::string& pattern) { return matches(pattern, path); });
-  }
-
   bool leads_to_declared(const std::string& path, std::size_t depth) const {
     return std::ranges::any_of(
         patterns_, [&](const std::string& pattern) { return leads_into(pattern, path, depth); });
@@ -110,7 +105,7 @@ class Search {
     if (const auto owed = owed_.find(path); owed != owed_.end()) owed->second = why;
   }
 
-  std::span<const std::string> patterns_;
+  const std::vector<std::string>& patterns_;
   Inputs inputs_;
   bool settled_;
   std::map<std::string, const char*> owed_;  ///< With why each has not been found.
@@ -128,7 +123,7 @@ Stamp::Stamp(const struct stat& status)
           std::chrono::nanoseconds(status.st_mtim.tv_nsec)),
       executable((status.st_mode & S_IXUSR) != 0) {}
 
-Findings find_declared(const Descriptor& folder, std::span<const std::string> patterns,
+Findings find_declared(const Descriptor& folder, const std::vector<std::string>& patterns,
                        Inputs inputs, bool settled) {
   Search search(patterns, inputs, settled);
   if (settled) checked(::fchmod(folder.get(), S_IRWXU), "cannot open a task's folder");

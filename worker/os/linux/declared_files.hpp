@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <map>
-#include <span>
 
 #include "worker/os/sandbox.hpp"
 
@@ -40,7 +39,7 @@ struct Findings {
 
 /// `settled` says that no process of the task is left, so that folders which it closed can be
 /// opened. Otherwise they are passed over. Inputs that are as they came do not count.
-Findings find_declared(const Descriptor& folder, std::span<const std::string> patterns,
+Findings find_declared(const Descriptor& folder, const std::vector<std::string>& patterns,
                        Inputs inputs, bool settled);
 
 /// Opens a file for reading if it is still as it was found.

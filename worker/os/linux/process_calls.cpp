@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "worker/os/linux/idle_priority.hpp"
+#include "worker/os/linux/process_table.hpp"
 #include "worker/os/linux/referred_call.hpp"
 
 namespace p2hp::worker {
@@ -13,12 +14,8 @@ namespace {
 
 /// Nothing if there is no such process or thread.
 std::optional<pid_t> parent_of(pid_t process) {
-  std::string status;
-  try {
-    status = read_file("/proc/" + std::to_string(process) + "/stat");
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  const std::string status = read_table(folder_of(process) + "stat");
+  if (status.empty()) return std::nullopt;
   std::istringstream after_name(status.substr(status.rfind(')') + 1));
   char state = 0;
   pid_t parent = 0;

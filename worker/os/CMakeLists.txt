@@ -6,6 +6,7 @@ p2hp_library(p2hp_worker_os
     linux/declared_files.cpp
     linux/disk_use.cpp
     linux/file_copies.cpp
+    linux/folder_listing.cpp
     linux/folder_removal.cpp
     linux/idle_priority.cpp
     linux/job_files.cpp

@@ -11,6 +11,16 @@
 namespace p2hp::worker {
 namespace {
 
+/// This program, which tasks run as `p2hp`; empty if its file has gone.
+fs::path p2hp_for_tasks() {
+  // After an upgrade the new file is at the same path.
+  constexpr std::string_view replaced = " (deleted)";
+  std::error_code gone;
+  std::string path = fs::read_symlink("/proc/self/exe", gone);
+  if (path.ends_with(replaced)) path.resize(path.size() - replaced.size());
+  return fs::is_regular_file(path, gone) ? path : "";
+}
+
 void tell_of_gang(const wire::Group& group, TaskIndex rank, std::vector<std::string>& environment) {
   environment.push_back(fmt::format("P2HP_MPI_RANK={}", rank));
   environment.push_back(fmt::format("P2HP_MPI_SIZE={}", group.size()));

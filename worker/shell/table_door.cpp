@@ -10,15 +10,6 @@
 
 namespace p2hp::worker {
 
-fs::path p2hp_for_tasks() {
-  // After an upgrade the new file is at the same path.
-  constexpr std::string_view replaced = " (deleted)";
-  std::error_code gone;
-  std::string path = fs::read_symlink("/proc/self/exe", gone);
-  if (path.ends_with(replaced)) path.resize(path.size() - replaced.size());
-  return fs::is_regular_file(path, gone) ? path : "";
-}
-
 Descriptor make_pipe(const Descriptor& folder, const std::string& name, int access) {
   constexpr std::string_view failure = "cannot make a named pipe for a task";
   checked(::mkfifoat(folder.get(), name.c_str(), 0600), failure);

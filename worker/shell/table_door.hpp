@@ -47,9 +47,6 @@ class TableDoor {
   std::shared_ptr<Shared> shared_;
 };
 
-/// This program, which tasks run as `p2hp`; empty if its file has gone.
-fs::path p2hp_for_tasks();
-
 /// Makes a named pipe that all users may open, and opens it so that nothing blocks.
 Descriptor make_pipe(const Descriptor& folder, const std::string& name, int access);
 

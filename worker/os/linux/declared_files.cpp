@@ -7,7 +7,7 @@
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/pattern.hpp"
 #include "fdtp/values/text.hpp"
-#include "worker/os/linux/folder_removal.hpp"
+#include "worker/os/linux/folder_listing.hpp"
 
 namespace p2hp::worker {
 namespace {

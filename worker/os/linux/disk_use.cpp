@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "worker/os/linux/folder_removal.hpp"
+#include "worker/os/linux/folder_listing.hpp"
 
 namespace p2hp::worker {
 namespace {

@@ -1,6 +1,5 @@
 #include "worker/os/linux/folder_removal.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,22 +7,13 @@
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
-#include <memory>
+
+#include "worker/os/linux/folder_listing.hpp"
 
 namespace p2hp::worker {
 namespace {
 
 constexpr std::string_view cannot_remove = "cannot remove a task's files";
-
-struct CloseListing {
-  void operator()(DIR* listing) const { ::closedir(listing); }
-};
-
-Descriptor open_subfolder(const Descriptor& folder, const char* name) {
-  Descriptor subfolder = try_subfolder(folder, name);
-  if (!subfolder) throw os_error("cannot open a task's folder");
-  return subfolder;
-}
 
 /// Removes a file or an empty folder. A folder with content stays, and is opened to its owner.
 bool try_to_remove(const Descriptor& folder, const char* name) {
@@ -45,29 +35,6 @@ void hoist(const Descriptor& folder, const char* name, const Descriptor& top,
 }
 
 }  // namespace
-
-Descriptor try_subfolder(const Descriptor& folder, const char* name) {
-  return Descriptor(::openat(folder.get(), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-}
-
-void for_each_entry(const Descriptor& folder, const std::function<void(const char*)>& visit) {
-  Descriptor own = open_subfolder(folder, ".");
-  const std::unique_ptr<DIR, CloseListing> listing(::fdopendir(own.get()));
-  if (!listing) throw os_error("cannot list a folder");
-  own.release();
-  for (errno = 0; const dirent* entry = ::readdir(listing.get()); errno = 0) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") visit(entry->d_name);
-  }
-  if (errno != 0) throw os_error("cannot list a folder");
-}
-
-std::set<std::string> entry_names(const fs::path& folder) {
-  std::set<std::string> names;
-  for_each_entry(open_file(folder, O_RDONLY | O_DIRECTORY),
-                 [&](const char* name) { names.insert(name); });
-  return names;
-}
 
 // Instead of descending, this moves what lies deeper up to the top, until nothing is left.
 void empty_folder(const Descriptor& folder, const std::set<std::string>& kept) {

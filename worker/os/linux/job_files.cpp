@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "worker/os/linux/file_copies.hpp"
+#include "worker/os/linux/folder_listing.hpp"
 #include "worker/os/linux/folder_removal.hpp"
 
 namespace p2hp::worker {

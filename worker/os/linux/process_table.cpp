@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "fdtp/posix/files.hpp"
-#include "worker/os/linux/folder_removal.hpp"
+#include "worker/os/linux/folder_listing.hpp"
 
 namespace p2hp::worker {
 

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "worker/os/linux/folder_removal.hpp"
+#include "worker/os/linux/folder_listing.hpp"
 #include "worker/os/software_places.hpp"
 
 namespace p2hp::worker {

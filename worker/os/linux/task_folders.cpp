@@ -7,6 +7,7 @@
 
 #include "worker/os/linux/disk_use.hpp"
 #include "worker/os/linux/file_copies.hpp"
+#include "worker/os/linux/folder_listing.hpp"
 #include "worker/os/linux/folder_removal.hpp"
 #include "worker/os/linux/privileges.hpp"
 

@@ -174,9 +174,9 @@ class Sandbox {
   ~Sandbox();
 
   /// Starts a task in a fresh folder. A name without a slash is looked up on the task's PATH.
-  /// It gets /dev/null as standard input, `socket` (if any) as descriptor 3, and no other
-  /// descriptor. `environment` holds NAME=VALUE entries beside the sandbox's own. The limits hold
-  /// whether or not anybody waits.
+  /// It gets the terms' standard input or /dev/null, `socket` (if any) as descriptor 3, and no
+  /// other descriptor. `environment` holds NAME=VALUE entries beside the sandbox's own. The limits
+  /// hold whether or not anybody waits.
   void start(const std::vector<std::string>& argv, const std::vector<std::string>& environment = {},
              Descriptor socket = {}, const TaskTerms& terms = {});
 

@@ -22,8 +22,10 @@ class Steward {
   void take(Wishes wishes);
   /// Says whether they are new.
   bool take(const Groups& groups);
-  /// The owner's, narrowed by the groups'.
+  /// What the PC's part of the table takes of the memory limit.
   void set_table_bytes(std::uint64_t bytes) { table_bytes_ = bytes; }
+
+  /// The owner's, narrowed by the groups'.
   const Preferences& preferences() const { return in_force_; }
 
   /// The owner's, unless the disk limit is exceeded: then the worker rests until it holds again.

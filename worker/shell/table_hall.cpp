@@ -188,7 +188,7 @@ void TableHall::dismiss(Number number) {
   Guest& guest = guests_.at(number);
   if (guest.visit) {
     guest.visit->close();
-    client();
+    client();  // which has it advance, and so send what the closing has left
   }
   std::erase(announced_, number);
   unload(guest);

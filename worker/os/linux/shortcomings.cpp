@@ -17,8 +17,7 @@ std::vector<std::string> shortcomings_of(Isolation isolation) {
       "tasks have no /tmp, only $TMPDIR, and little of /proc",
       "tasks have no loopback, Unix sockets or System V IPC: MPI and multiprocessing.Manager fail",
       ("a task that starts too many processes can make other tasks fail to start theirs until it "
-       "is "
-       "ended, a moment later")};
+       "is ended, a moment later")};
   if (!has_scopes) lines.emplace_back("the launcher checks each signal that a task sends: slower");
   if (started_by_root()) {
     lines.emplace_back(

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fdtp/schema/groups.hpp"
+
 namespace p2hp::worker {
 namespace {
 

@@ -21,7 +21,7 @@ p2hp_library(clustalw_progressive
           progressive/progressive.cpp tree/kinship.cpp tree/rooted_tree.cpp tree/rooting.cpp
   USES clustalw_pairwise Threads::Threads)
 
-# Highway's own dispatch needs its shared library, which a volunteer's PC lacks. So the kernel is
+# Highway's own dispatch needs its shared library, which a volunteer's PC lacks. So the kernels are
 # compiled once per instruction set, and kernel/selection.cpp tests the CPU for these same flags.
 function(clustalw_kernel instruction_set)
   set(name clustalw_kernel_${instruction_set})

@@ -17,7 +17,7 @@ class SlotSocket {
   /// Valid until the next call. Empty once the worker has closed the socket.
   std::optional<slot::Frame> receive();
 
-  /// A long value goes in parts, of which the frame has the last.
+  /// A long value goes ahead in parts, and the frame then has none of it.
   void send(slot::Frame frame);
   void send_parts(std::string_view bytes);
 

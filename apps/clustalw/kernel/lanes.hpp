@@ -1,7 +1,7 @@
 #pragma once
 
 // Moves between the unsigned lanes of a whole vector. Highway 1.0 shifts only within 128 bits.
-// For row_scan.cpp alone: everything here has internal linkage, one copy per instruction set.
+// For the kernels alone: everything here has internal linkage, one copy per instruction set.
 
 #include <hwy/highway.h>
 

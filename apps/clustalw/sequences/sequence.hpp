@@ -32,7 +32,7 @@ constexpr std::uint32_t letter_set(std::string_view upper_case) {
   return set;
 }
 
-/// Up to this length every score of a pair, sheared or not, fits in 31 bits.
+/// Up to this length, with the default costs, a pair's scores fit in 31 bits, sheared or not.
 constexpr std::size_t max_sequence_length = 500'000;
 
 /// The distances and identity counts of this many sequences take 2.4 GB.

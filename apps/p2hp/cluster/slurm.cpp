@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <p2hp/error.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <sstream>
 
-#include "apps/p2hp/node/daemon.hpp"
+#include "apps/p2hp/posix/other_programs.hpp"
 #include "fdtp/values/text.hpp"
 
 namespace p2hp::cli::slurm {

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "apps/p2hp/dashboard/site.hpp"
-#include "apps/p2hp/node/daemon.hpp"
+#include "apps/p2hp/posix/other_programs.hpp"
 #include "apps/p2hp/usage.hpp"
 #include "fdtp/tls/sockets.hpp"
 

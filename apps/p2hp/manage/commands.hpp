@@ -44,12 +44,7 @@ int report_objects(const control::Message& reply, const auto& objects, bool json
 }
 
 /// Splits "NAME=VALUE".
-inline std::pair<std::string, std::string> name_and_value(const std::string& word,
-                                                          std::string_view example) {
-  const std::size_t sign = word.find('=');
-  if (sign != std::string::npos) return {word.substr(0, sign), word.substr(sign + 1)};
-  throw Error(ErrorCode::invalid,
-              fmt::format("{} is not NAME=VALUE, such as {}", in_quotes(word), example));
-}
+std::pair<std::string, std::string> name_and_value(const std::string& word,
+                                                   std::string_view example);
 
 }  // namespace p2hp::cli

@@ -4,7 +4,6 @@
 
 #include "apps/p2hp/follow/chain.hpp"
 #include "apps/p2hp/manage/commands.hpp"
-#include "apps/p2hp/usage.hpp"
 #include "fdtp/control/event_kinds.hpp"
 #include "fdtp/control/events.pb.h"
 #include "fdtp/posix/descriptor.hpp"
@@ -123,16 +122,6 @@ int publish() {
 }
 
 }  // namespace
-
-void add_management_commands(Command& p2hp) {
-  add_queue_commands(p2hp);
-  add_node_state_commands(p2hp);
-  add_group_commands(p2hp);
-  add_account_commands(p2hp);
-  add_event_commands(p2hp);
-  add_service_commands(p2hp);
-  add_site_commands(p2hp);
-}
 
 void add_event_commands(Command& p2hp) {
   p2hp.add("events", "Show what has happened in the pool", "p2hp events --kind job --follow",

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "apps/p2hp/node/daemon.hpp"
+#include "apps/p2hp/posix/other_programs.hpp"
 #include "fdtp/identity/sharing.hpp"
 #include "fdtp/values/digest.hpp"
 #include "fdtp/values/text.hpp"

@@ -7,9 +7,9 @@
 #include <csignal>
 #include <thread>
 
-#include "apps/p2hp/node/daemon.hpp"
 #include "apps/p2hp/node/service_unit.hpp"
 #include "apps/p2hp/node/settings.hpp"
+#include "apps/p2hp/posix/other_programs.hpp"
 #include "fdtp/identity/sharing.hpp"
 
 namespace p2hp::cli {

@@ -1,0 +1,2 @@
+target_sources(p2hp_cli PRIVATE
+  other_programs.cpp)

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
+#include <map>
 
+#include "apps/p2hp/submit/removal.hpp"
 #include "datapool/client/job_calls.hpp"
 #include "datapool/client/result_reader.hpp"
 #include "fdtp/control/processes.pb.h"
@@ -18,12 +19,6 @@ namespace {
 constexpr Duration poll_interval = 50ms;
 /// For processes to act on a signal, or for the word of their time-out to come back.
 constexpr Duration grace = 2s;
-/// How long a command that is ending waits for the pool.
-constexpr Duration patience = 5s;
-/// After a command that was killed, and so could not remove its group.
-constexpr std::chrono::milliseconds keeping = 1h;
-
-std::atomic<int> noted_signal = 0;
 
 /// Fetches each long stream of a page once, however many workers have printed it.
 class Streams {
@@ -53,27 +48,6 @@ std::chrono::milliseconds EachFlags::time_limit() const {
   return timeout ? parse_duration(*timeout) : 0ms;
 }
 
-Interruption::Interruption() {
-  struct sigaction action{};
-  action.sa_handler = [](int number) { noted_signal = number; };
-  action.sa_flags = SA_RESTART | SA_RESETHAND;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-    ::sigaction(number, nullptr, &earlier_[number]);
-    if (earlier_[number].sa_handler != SIG_IGN) ::sigaction(number, &action, nullptr);
-  }
-}
-
-Interruption::~Interruption() {
-  for (const auto& [number, action] : earlier_) ::sigaction(number, &action, nullptr);
-  if (noted_signal == 0) return;
-  std::fflush(stdout);
-  std::raise(noted_signal);
-}
-
-int Interruption::signal() {
-  return noted_signal;
-}
-
 void signal_group(datapool::Session& session, JobId group, int signal) {
   control::SignalProcessGroup request;
   request.add_match()->set_pgid(number(group));
@@ -83,10 +57,7 @@ void signal_group(datapool::Session& session, JobId group, int signal) {
 }
 
 void remove_group(datapool::Session& session, JobId group) {
-  wire::RemoveJob request;
-  request.set_job(number(group));
-  std::future<wire::Message> answer = session.ask(wire::DATAPOOL, wrap(request));
-  if (answer.wait_for(patience) == std::future_status::ready && answer.get().has_done()) return;
+  if (remove_job_briefly(session, group)) return;
   session.tell(fmt::format(
       "process group {0} could not be ended; `p2hp processes reap {0} --force` does that",
       number(group)));
@@ -136,7 +107,7 @@ GroupRun::GroupRun(datapool::Session& session, const EachFlags& flags, wire::Job
     : session_(session), workers_(std::move(workers)), has_tool_(!spec.group().tool().empty()) {
   pin_to(spec, workers_);
   spec.mutable_group()->set_hurried(!flags.queue);
-  spec.mutable_group()->set_kept_millis(keeping.count());
+  spec.mutable_group()->set_kept_millis(orphan_keeping.count());
   if (!flags.queue) spec.set_priority(limits::priority);
   spec.mutable_needs()->set_time_millis(flags.time_limit().count());
   id_ = JobId{datapool::job_calls::submit(session, std::move(spec), {}).id()};

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <csignal>
 #include <functional>
-#include <map>
 
 #include "apps/p2hp/each/flags.hpp"
+#include "apps/p2hp/posix/signals.hpp"
 
 namespace p2hp::cli {
 
@@ -19,20 +18,8 @@ struct Answer {
   std::optional<wire::ToolAnswer> details{};
 };
 
-/// While it lives, Ctrl-C and its like are only noted, so that the processes can be ended first.
-/// The destructor then lets the signal end the command. A second one does so at once.
-class Interruption {
- public:
-  Interruption();
-  Interruption(const Interruption&) = delete;
-  ~Interruption();
-
-  /// 0 if none has come.
-  static int signal();
-
- private:
-  std::map<int, struct sigaction> earlier_;
-};
+/// How long the pool keeps a group whose command was killed, and so could not remove it.
+inline constexpr std::chrono::milliseconds orphan_keeping = 1h;
 
 /// It does not wait for the pool.
 void signal_group(datapool::Session& session, JobId group, int signal);

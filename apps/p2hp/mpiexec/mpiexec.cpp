@@ -25,9 +25,6 @@ constexpr unsigned usual_restarts = 3;
 constexpr unsigned most_false_starts = 3;
 constexpr std::uint64_t largest_writable_file = 64 * limits::mebibyte;
 constexpr int spare_relays = 7;
-/// After a command that was killed, and so could not remove its gang.
-constexpr std::chrono::milliseconds keeping = 1h;
-
 // As a shell's.
 constexpr int not_found_status = 127;
 constexpr int signal_status_base = 128;
@@ -97,7 +94,7 @@ class Launch {
     shape_.may_share_slots = flags.oversubscribe || session.is_private();
     shape_.terms.set_owner(session.member().name);
     *shape_.terms.mutable_needs() = spec_.needs();
-    spec_.mutable_group()->set_kept_millis(keeping.count());
+    spec_.mutable_group()->set_kept_millis(orphan_keeping.count());
     if (flags.force || session.is_private()) replaceable_ = {"*"};
     if (!flags.keys.at("output").empty())
       replaceable_.assign(spec_.outputs().begin(), spec_.outputs().end());

@@ -131,7 +131,7 @@ int try_out(monitor::JobFile job, const fs::path& base, bool json) {
   datapool::Session session = connect_patiently();
   upload(session, steps);
   TentativeJob sample(session);
-  const JobId id{sample.submit(step.spec, {}).id()};
+  const JobId id{sample.submit(step.spec).id()};
   if (step.sends_tasks) step.tasks.send(session, id);
   return report_trial(session, id, step.spec, trial);
 }
@@ -165,7 +165,7 @@ int launch(monitor::JobFile job, const fs::path& base, bool json) {
   upload(session, steps);
   TentativeJob chain(session);
   const JobId id =
-      submit(session, steps, [&](wire::JobSpec spec) { return chain.submit(std::move(spec), {}); });
+      submit(session, steps, [&](wire::JobSpec spec) { return chain.submit(std::move(spec)); });
   const wire::JobStatus status = datapool::job_calls::status(session, id);
   steps.clear();
   if (handling.detach) warn_if_stuck(session, id);

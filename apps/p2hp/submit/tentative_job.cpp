@@ -6,12 +6,13 @@
 
 #include <array>
 
+#include "apps/p2hp/submit/removal.hpp"
 #include "datapool/client/job_calls.hpp"
 
 namespace p2hp::cli {
 namespace {
 
-/// How long a command that is ending waits for the pool.
+/// How long an interrupted command waits for a submission that is on its way.
 constexpr Duration patience = 5s;
 
 std::atomic<int> signal_pipe = -1;
@@ -32,13 +33,7 @@ TentativeJob::TentativeJob(datapool::Session& session) : session_(session) {
   signals_in_ = Descriptor(ends[1]);
   signal_pipe = ends[1];
   watcher_ = std::jthread([this] { await_signal(); });
-  struct sigaction action{};
-  action.sa_handler = pass_on;
-  action.sa_flags = SA_RESTART | SA_RESETHAND;  // a second one ends the command at once
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-    ::sigaction(number, nullptr, &earlier_actions_[number]);
-    if (earlier_actions_[number].sa_handler != SIG_IGN) ::sigaction(number, &action, nullptr);
-  }
+  caught_.emplace(pass_on);
 }
 
 TentativeJob::~TentativeJob() {
@@ -46,15 +41,15 @@ TentativeJob::~TentativeJob() {
   if (watcher_.joinable()) keep();
 }
 
-wire::JobStatus TentativeJob::submit(wire::JobSpec spec, const datapool::Shipment& files) {
+wire::JobStatus TentativeJob::submit(wire::JobSpec spec) {
   const std::scoped_lock lock(submitting_);
-  wire::JobStatus status = datapool::job_calls::submit(session_, std::move(spec), files);
+  wire::JobStatus status = datapool::job_calls::submit(session_, std::move(spec), {});
   job_ = status.id();
   return status;
 }
 
 void TentativeJob::keep() {
-  for (const auto& [number, action] : earlier_actions_) ::sigaction(number, &action, nullptr);
+  caught_.reset();
   pass_on(0);
   watcher_.join();  // never returns if a signal came first
   job_ = 0;
@@ -72,16 +67,9 @@ void TentativeJob::await_signal() {
 }
 
 void TentativeJob::remove() {
-  wire::RemoveJob request;
-  request.set_job(job_);
-  if (request.job() == 0) return;
-  std::future<wire::Message> answer = session_.ask(wire::DATAPOOL, wrap(request));
-  if (answer.wait_for(patience) == std::future_status::ready) {
-    const wire::Message reply = answer.get();
-    if (reply.has_done() || unexpected(reply).code() == ErrorCode::not_found) return;
-  }
-  fmt::print(stderr, "p2hp: job {0} could not be withdrawn; remove it with `p2hp rm {0}`\n",
-             request.job());
+  const std::uint64_t job = job_;
+  if (job == 0 || remove_job_briefly(session_, JobId{job})) return;
+  fmt::print(stderr, "p2hp: job {0} could not be withdrawn; remove it with `p2hp rm {0}`\n", job);
 }
 
 }  // namespace p2hp::cli

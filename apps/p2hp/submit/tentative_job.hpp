@@ -1,13 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <csignal>
-#include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 
+#include "apps/p2hp/posix/signals.hpp"
 #include "datapool/client/session.hpp"
-#include "datapool/client/shipment.hpp"
 
 namespace p2hp::cli {
 
@@ -19,7 +18,7 @@ class TentativeJob {
   ~TentativeJob();
 
   /// Submits the job, or its next step.
-  wire::JobStatus submit(wire::JobSpec spec, const datapool::Shipment& files);
+  wire::JobStatus submit(wire::JobSpec spec);
 
   void keep();
 
@@ -30,7 +29,7 @@ class TentativeJob {
   datapool::Session& session_;
   std::timed_mutex submitting_;
   std::atomic<std::uint64_t> job_ = 0;
-  std::map<int, struct sigaction> earlier_actions_;
+  std::optional<CaughtSignals> caught_;
   Descriptor signals_in_;
   Descriptor signals_out_;
   std::jthread watcher_;

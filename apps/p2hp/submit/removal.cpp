@@ -1,0 +1,15 @@
+#include "apps/p2hp/submit/removal.hpp"
+
+namespace p2hp::cli {
+
+bool remove_job_briefly(datapool::Session& session, JobId job) {
+  constexpr Duration patience = 5s;
+  wire::RemoveJob request;
+  request.set_job(number(job));
+  std::future<wire::Message> answer = session.ask(wire::DATAPOOL, wrap(request));
+  if (answer.wait_for(patience) != std::future_status::ready) return false;
+  const wire::Message reply = answer.get();
+  return reply.has_done() || unexpected(reply).code() == ErrorCode::not_found;
+}
+
+}  // namespace p2hp::cli

@@ -8,8 +8,8 @@
 
 #include "apps/p2hp/mpiexec/command.hpp"
 #include "apps/p2hp/output/harmless.hpp"
+#include "apps/p2hp/posix/streams.hpp"
 #include "apps/p2hp/usage.hpp"
-#include "fdtp/posix/descriptor.hpp"
 #include "worker/os/sandbox.hpp"
 
 namespace {
@@ -49,7 +49,7 @@ int main(int argc, char** argv) {
   p2hp::worker::become_launcher_if_asked(argc, argv);
   try {
     const int status = p2hp::cli::Command::run(take_arguments(argc, argv), add_commands);
-    p2hp::checked(std::fflush(stdout), "cannot write to standard output");
+    p2hp::cli::flush_standard_output();
     return status;
   } catch (const std::exception& failure) {
     fmt::print(stderr, "error: {}\n", p2hp::cli::harmless(failure.what()));

@@ -2,10 +2,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <array>
-
 #include "apps/p2hp/commands/connect.hpp"
 #include "apps/p2hp/output/table.hpp"
+#include "apps/p2hp/posix/streams.hpp"
 #include "apps/p2hp/usage.hpp"
 #include "datapool/client/control_calls.hpp"
 #include "fdtp/values/text.hpp"
@@ -24,13 +23,7 @@ struct Flags {
 std::string read_message(const std::string& file) {
   if (fs::is_directory(file)) throw Error(ErrorCode::invalid, in_quotes(file) + " is a folder");
   const Descriptor opened = file == "-" ? Descriptor() : open_file(file, O_RDONLY);
-  std::string text;
-  std::array<char, 64 * 1024> buffer{};
-  for (std::size_t size = 1; size > 0 && text.size() <= control::most_text_bytes;) {
-    size = read_some(opened ? opened.get() : STDIN_FILENO, buffer);
-    text.append(buffer.data(), size);
-  }
-  return text;
+  return read_up_to(opened ? opened.get() : STDIN_FILENO, control::most_text_bytes);
 }
 
 int list_messages(bool json) {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -9,6 +10,7 @@
 #include "apps/p2hp/node/settings.hpp"
 #include "apps/p2hp/node/site.hpp"
 #include "apps/p2hp/node/starting.hpp"
+#include "apps/p2hp/posix/streams.hpp"
 #include "fdtp/identity/sharing.hpp"
 #include "fdtp/identity/token.hpp"
 #include "fdtp/schema/conversions.hpp"
@@ -16,12 +18,6 @@
 
 namespace p2hp::cli {
 namespace {
-
-std::string standard_input() {
-  std::string text(limits::mebibyte, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), stdin));
-  return text;
-}
 
 bool has_joined_with(const wire::Token& token, const wire::NodeSettings& settings) {
   const auto& used = settings.invitations();
@@ -132,7 +128,8 @@ void join_as_user(const wire::Token& token, const NodeFlags& flags) {
 }  // namespace
 
 int join(const std::string& text, const NodeFlags& flags) {
-  const wire::Token token = decode_token(text == "-" ? standard_input() : text);
+  const wire::Token token =
+      decode_token(text == "-" ? read_up_to(STDIN_FILENO, limits::mebibyte) : text);
   if (flags.volunteer && token.role() != wire::WORKER) {
     throw Error(ErrorCode::invalid, "--volunteer is for workers, and this invitation is for a " +
                                         role_name(token.role()) + "; leave it out");

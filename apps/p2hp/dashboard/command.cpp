@@ -4,6 +4,7 @@
 
 #include "apps/p2hp/dashboard/site.hpp"
 #include "apps/p2hp/posix/other_programs.hpp"
+#include "apps/p2hp/posix/streams.hpp"
 #include "apps/p2hp/usage.hpp"
 #include "fdtp/tls/sockets.hpp"
 
@@ -45,7 +46,7 @@ int dashboard(const Flags& flags) {
   loop.on_signals({SIGINT, SIGTERM, SIGHUP}, [&] { loop.stop(); });
 
   fmt::print("{}\n", site.link());
-  checked(std::fflush(stdout), "cannot write to standard output");
+  flush_standard_output();
   fmt::print(stderr,
              "Open this link on this PC. It acts in your name, so keep it to yourself. Ctrl-C ends "
              "it.\n");

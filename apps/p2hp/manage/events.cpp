@@ -4,9 +4,9 @@
 
 #include "apps/p2hp/follow/chain.hpp"
 #include "apps/p2hp/manage/commands.hpp"
+#include "apps/p2hp/posix/streams.hpp"
 #include "fdtp/control/event_kinds.hpp"
 #include "fdtp/control/events.pb.h"
-#include "fdtp/posix/descriptor.hpp"
 #include "fdtp/values/pattern.hpp"
 #include "fdtp/values/slips.hpp"
 
@@ -96,7 +96,7 @@ int events() {
   for (bool goes_on = true; goes_on;) {
     const auto page = session.call<control::EventList>(request);
     for (const control::Event& event : page.events()) print(event);
-    checked(std::fflush(stdout), "cannot write to standard output");
+    flush_standard_output();
     request.clear_newest();
     request.set_cursor(page.cursor());
     goes_on = given.follow || page.more();

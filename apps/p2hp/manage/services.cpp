@@ -1,9 +1,8 @@
 #include <unistd.h>
 
-#include <iostream>
-
 #include "apps/p2hp/manage/commands.hpp"
 #include "apps/p2hp/output/harmless.hpp"
+#include "apps/p2hp/posix/streams.hpp"
 #include "fdtp/control/services.pb.h"
 #include "fdtp/control/text.hpp"
 #include "fdtp/values/limits.hpp"
@@ -36,19 +35,12 @@ int services() {
                         {"NAME", "KIND", "OWNER", "LEASE", "ADDRESSES", "DESCRIPTION"}, row_of);
 }
 
-/// One byte more than is allowed, for the pool to refuse.
-std::string standard_input() {
-  std::string text(limits::mebibyte + 1, '\0');
-  std::cin.read(text.data(), std::ssize(text));
-  text.resize(std::cin.gcount());
-  return text;
-}
-
 int send() {
   control::SendMessage request;
   request.set_to(given.name);
   request.set_kind(given.kind);
-  request.set_body(given.body == "-" ? standard_input() : given.body.value_or(""));
+  request.set_body(given.body == "-" ? read_up_to(STDIN_FILENO, limits::mebibyte)
+                                     : given.body.value_or(""));
   request.set_wait_seconds(given.seconds.value_or(0));
   const auto answer = connect_briefly().call<control::MessageAnswer>(std::move(request));
   std::string text = given.json ? control::to_json(answer) : answer.body();

@@ -1,2 +1,2 @@
 target_sources(p2hp_cli PRIVATE
-  other_programs.cpp signals.cpp)
+  other_programs.cpp signals.cpp streams.cpp)

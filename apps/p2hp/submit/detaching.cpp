@@ -8,6 +8,7 @@
 #include <set>
 
 #include "apps/p2hp/node/settings.hpp"
+#include "apps/p2hp/posix/streams.hpp"
 #include "datapool/client/job_calls.hpp"
 #include "datapool/client/lookout.hpp"
 #include "fdtp/values/address.hpp"
@@ -89,7 +90,7 @@ void warn_if_stuck(datapool::Session& session, JobId job) {
 void announce_detached(const datapool::Session& session, JobId job, const Destination& destination,
                        bool json) {
   fmt::print(fmt::runtime(json ? "{{\"id\": {}}}\n" : "{}\n"), number(job));
-  checked(std::fflush(stdout), "cannot write to standard output");
+  flush_standard_output();
   fmt::print(stderr, "p2hp: job {} and its inputs are stored; {}\n", number(job),
              advice_on_switching_off(session));
   if (destination.to == "." && !destination.force) return;

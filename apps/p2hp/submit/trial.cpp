@@ -6,6 +6,7 @@
 #include "apps/p2hp/output/harmless.hpp"
 #include "apps/p2hp/output/report.hpp"
 #include "apps/p2hp/output/table.hpp"
+#include "apps/p2hp/posix/streams.hpp"
 #include "datapool/client/job_calls.hpp"
 #include "datapool/client/result_reader.hpp"
 #include "fdtp/values/limits.hpp"
@@ -168,7 +169,7 @@ int report_trial(datapool::Session& session, JobId sample, const wire::JobSpec& 
     print_tasks(tasks);
     if (estimate.succeeded > 0) print_estimate(estimate, trial);
   }
-  checked(std::fflush(stdout), "cannot write to standard output");
+  flush_standard_output();
   for (const TriedTask& task : tasks) {
     if (!task.result || task.succeeded()) continue;
     const wire::Result& result = *task.result;

@@ -2,7 +2,7 @@
 
 #include "apps/p2hp/command.hpp"
 
-/// Each declares the commands of one folder, in the order in which `p2hp --help` lists them.
+/// Each declares the commands of one folder. `p2hp --help` lists them as `main` calls these.
 namespace p2hp::cli {
 
 void add_submit_commands(Command& p2hp);

@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "apps/p2hp/api/pool.hpp"
 #include "datapool/client/named_data.hpp"
 #include "fdtp/control/jobs.pb.h"
+#include "fdtp/posix/offsets.hpp"
 #include "fdtp/values/limits.hpp"
 #include "fdtp/values/quantities.hpp"
 #include "fdtp/values/text.hpp"
@@ -101,7 +101,7 @@ class Download : public std::enable_shared_from_this<Download> {
   void send() {
     visit_->check_token();
     std::string piece(std::min<std::uint64_t>(rest_, piece_bytes), '\0');
-    if (::pread(file_.get(), piece.data(), piece.size(), off_t(offset_)) != std::ssize(piece))
+    if (read_at(file_.get(), offset_, piece) != piece.size())
       throw Error(ErrorCode::corrupt, "the Datapool cannot read its file");
     offset_ += piece.size();
     rest_ -= piece.size();

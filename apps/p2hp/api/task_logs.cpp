@@ -1,11 +1,11 @@
 #include "apps/p2hp/api/task_logs.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "apps/p2hp/follow/chain.hpp"
 #include "datapool/client/job_calls.hpp"
 #include "fdtp/control/selection.hpp"
+#include "fdtp/posix/offsets.hpp"
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::cli::api {
@@ -18,9 +18,7 @@ constexpr int most_peeks = 64;
 std::string tail_of(const Context& context, const wire::Blob& blob, control::TaskLog& log) {
   const Descriptor file = context.server.open(context.session.member(), JobId{log.job()}, blob);
   std::string tail(std::min<std::uint64_t>(blob.size(), tail_bytes), '\0');
-  tail.resize(
-      checked(::pread(file.get(), tail.data(), tail.size(), off_t(blob.size() - tail.size())),
-              "cannot read a task's log"));
+  tail.resize(read_at(file.get(), blob.size() - tail.size(), tail));
   if (tail.size() < blob.size()) log.set_cut(true);
   return tail;
 }

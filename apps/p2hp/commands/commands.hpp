@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-/// One function for each command of `p2hp`. Each returns the exit status, or throws `Error`.
+/// The commands for a pool's nodes, members and data. Each returns the exit status, or throws
+/// `Error`.
 namespace p2hp::cli {
 
 /// What `up` and `join` share. What is not given stays as the home remembers it.

@@ -3,8 +3,8 @@
 #include "apps/p2hp/commands/commands.hpp"
 #include "apps/p2hp/commands/connect.hpp"
 #include "apps/p2hp/commands/members.hpp"
+#include "apps/p2hp/output/objects.hpp"
 #include "apps/p2hp/output/replies.hpp"
-#include "apps/p2hp/output/table.hpp"
 #include "datapool/client/control_calls.hpp"
 #include "datapool/client/joining.hpp"
 #include "datapool/client/named_data.hpp"
@@ -32,7 +32,7 @@ constexpr const char* worker_columns =
     "name,state,volunteer,excluded,trust,domain,running,usual_slots,hardware.cores,"
     "hardware.memory_bytes,version,software.sandbox,activity";
 
-Row to_row(const control::Worker& worker) {
+Row row_of_worker(const control::Worker& worker) {
   const auto if_known = [&](const std::string& cell) { return worker.has_version() ? cell : "-"; };
   return {worker.name(),
           worker.state(),
@@ -47,18 +47,18 @@ Row to_row(const control::Worker& worker) {
           worker.activity()};
 }
 
-Row to_row(const control::Invitation& invitation) {
+Row row_of_invitation(const control::Invitation& invitation) {
   return {invitation.id(),
           control::lower_case(control::Invitation::State_Name(invitation.state())),
           role_name(invitation.role()),
           fmt::to_string(invitation.uses_left()),
           local_date(control::seconds_of(invitation.expires())),
-          invitation.volunteer().empty() ? "-" : invitation.volunteer(),
+          or_dash(invitation.volunteer()),
           invitation.role() == wire::WORKER ? word_for(invitation.trust()) : "-",
           fmt::to_string(fmt::join(invitation.members(), ", "))};
 }
 
-Row to_row(const control::Credit& credit) {
+Row row_of_credit(const control::Credit& credit) {
   std::vector<std::string> pcs;
   for (const control::Credit& worker : credit.workers()) pcs.push_back(worker.name());
   return {credit.name(), fmt::to_string(credit.tasks()),
@@ -66,17 +66,9 @@ Row to_row(const control::Credit& credit) {
           fmt::to_string(fmt::join(pcs, ", "))};
 }
 
-Row to_row(const wire::NameSummary& name) {
+Row row_of_name(const wire::NameSummary& name) {
   return {name.name(), name.folder() ? "folder" : "file", fmt::to_string(name.files()),
           size_text(name.bytes()), local_date(name.stored())};
-}
-
-int report(const auto& items, const Row& heading, const char* if_none) {
-  std::vector<Row> rows = {heading};
-  for (const auto& item : items) rows.push_back(to_row(item));
-  if (items.empty()) fmt::print(stderr, "{}\n", if_none);
-  if (!items.empty()) print_table(std::move(rows));
-  return 0;
 }
 
 /// Under the heading that the kind gives it.
@@ -116,11 +108,11 @@ int workers(bool json) {
   datapool::tell_of_doubted_jobs(session);
   auto list = unwrap<control::WorkerList>(first.get());
   datapool::control_calls::read_rest(session, request, list);
-  if (json) return print_objects(list);
-  return report(list.workers(),
-                {"NAME", "STATE", "VOLUNTEER", "TRUST", "DOMAIN", "BUSY", "CORES", "MEMORY",
-                 "VERSION", "SANDBOX", "ACTIVITY"},
-                "the pool has no workers; `p2hp invite` makes an invitation for one");
+  return report_objects(list, list.workers(), json,
+                        {"NAME", "STATE", "VOLUNTEER", "TRUST", "DOMAIN", "BUSY", "CORES", "MEMORY",
+                         "VERSION", "SANDBOX", "ACTIVITY"},
+                        row_of_worker,
+                        "the pool has no workers; `p2hp invite` makes an invitation for one");
 }
 
 int invitations(bool json) {
@@ -128,10 +120,10 @@ int invitations(bool json) {
   request.set_order("expires");
   const auto list =
       connect_as_owner("invitations", "list invitations").call<control::InvitationList>(request);
-  if (json) return print_objects(list);
-  return report(list.invitations(),
-                {"ID", "STATE", "ROLE", "USES LEFT", "EXPIRES", "VOLUNTEER", "TRUST", "MEMBERS"},
-                "there are no invitations; `p2hp invite` makes one");
+  return report_objects(
+      list, list.invitations(), json,
+      {"ID", "STATE", "ROLE", "USES LEFT", "EXPIRES", "VOLUNTEER", "TRUST", "MEMBERS"},
+      row_of_invitation, "there are no invitations; `p2hp invite` makes one");
 }
 
 int credit(bool json) {
@@ -144,20 +136,23 @@ int credit(bool json) {
     print_json({{"volunteers", json_list(volunteers)}, {"users", json_list(users)}});
     return 0;
   }
-  report(volunteers, {"VOLUNTEER", "TASKS", "CORE TIME", "PCS"}, "no work has been accepted yet");
+  print_list(volunteers, {"VOLUNTEER", "TASKS", "CORE TIME", "PCS"}, row_of_credit,
+             "no work has been accepted yet");
   if (users.empty()) return 0;
   fmt::print("\n");
-  return report(users, {"FOR USER", "TASKS", "CORE TIME"}, "");
+  print_list(users, {"FOR USER", "TASKS", "CORE TIME"}, row_of_credit, "");
+  return 0;
 }
 
 int data_list(bool json) {
   datapool::Session session = connect_briefly();
   const std::vector<wire::NameSummary> names = datapool::named_data::list(session);
-  if (!json) {
-    return report(names, {"NAME", "KIND", "FILES", "SIZE", "STORED"},
-                  "nothing is stored; `p2hp data put` stores a file or folder");
+  if (json) {
+    print_json(json_list(names));
+  } else {
+    print_list(names, {"NAME", "KIND", "FILES", "SIZE", "STORED"}, row_of_name,
+               "nothing is stored; `p2hp data put` stores a file or folder");
   }
-  print_json(json_list(names));
   return 0;
 }
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "apps/p2hp/commands/connect.hpp"
-#include "apps/p2hp/output/table.hpp"
+#include "apps/p2hp/output/objects.hpp"
 #include "apps/p2hp/usage.hpp"
 #include "fdtp/control/access.pb.h"
 #include "fdtp/control/encodings.hpp"
@@ -30,24 +30,19 @@ int create(const Flags& flags) {
   return 0;
 }
 
+Row row_of(const control::Token& token) {
+  return {token.id(),
+          or_dash(token.name()),
+          token.member(),
+          role_name(token.role()) + (token.read_only() ? ", read-only" : ""),
+          token.created(),
+          token.expired() ? "expired" : token.expires().empty() ? "never" : token.expires()};
+}
+
 int report(const control::TokenList& list, bool json) {
-  std::vector<Row> rows = {{"ID", "NAME", "MEMBER", "RIGHTS", "CREATED", "EXPIRES"}};
-  for (const control::Token& token : list.tokens()) {
-    rows.push_back({token.id(), token.name().empty() ? "-" : token.name(), token.member(),
-                    role_name(token.role()) + (token.read_only() ? ", read-only" : ""),
-                    token.created(),
-                    token.expired()           ? "expired"
-                    : token.expires().empty() ? "never"
-                                              : token.expires()});
-  }
-  if (json) {
-    fmt::print("{}", control::objects_in_json(list));
-  } else if (list.tokens().empty()) {
-    fmt::print(stderr, "there are no tokens; `p2hp token create` makes one\n");
-  } else {
-    print_table(std::move(rows));
-  }
-  return 0;
+  return report_objects(list, list.tokens(), json,
+                        {"ID", "NAME", "MEMBER", "RIGHTS", "CREATED", "EXPIRES"}, row_of,
+                        "there are no tokens; `p2hp token create` makes one");
 }
 
 int list(const Flags& flags) {

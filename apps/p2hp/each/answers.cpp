@@ -47,9 +47,9 @@ void print_stream(int to, const std::string& prefix, const std::string& text,
   if (in_a_line) write_all(to, "\n");
 }
 
-void print(const Answer& answer, const std::string& prefix, const std::string& error_prefix) {
+void print(const Answer& answer, const std::string& prefix) {
   print_stream(STDOUT_FILENO, prefix, answer.result.output(), answer.output_file);
-  print_stream(STDERR_FILENO, error_prefix, answer.result.error_tail(), answer.error_file);
+  print_stream(STDERR_FILENO, prefix, answer.result.error_tail(), answer.error_file);
 }
 
 bool has_answered(const wire::Result& result) {
@@ -143,8 +143,7 @@ void AnswerPrinter::keep_files(Answer& answer) {
 
 void AnswerPrinter::print_waiting() {
   std::ranges::sort(waiting_, comes_before, &Answer::worker);
-  for (const Answer& answer : std::exchange(waiting_, {}))
-    print(answer, answer.worker + ": ", answer.worker + ": ");
+  for (const Answer& answer : std::exchange(waiting_, {})) print(answer, answer.worker + ": ");
 }
 
 /// Of equal answers if they are to be grouped, and else of one each.
@@ -171,7 +170,7 @@ void AnswerPrinter::print_grouped() const {
     const std::string failure = result.failure().empty() ? "" : ", " + printable(result.failure());
     write_all(STDOUT_FILENO,
               fmt::format("{} ({}{}):\n", names, counted(equal.size(), "worker"), failure));
-    print(*equal[0], "  ", "  ");
+    print(*equal[0], "  ");
   }
 }
 

@@ -3,9 +3,8 @@
 #include "apps/p2hp/commands/connect.hpp"
 #include "apps/p2hp/each/answers.hpp"
 #include "apps/p2hp/follow/wording.hpp"
-#include "apps/p2hp/output/table.hpp"
+#include "apps/p2hp/output/objects.hpp"
 #include "datapool/client/job_calls.hpp"
-#include "fdtp/control/encodings.hpp"
 #include "fdtp/control/processes.pb.h"
 #include "fdtp/schema/groups.hpp"
 #include "fdtp/values/text.hpp"
@@ -30,20 +29,17 @@ control::ProcessGroupList ask_about(datapool::Session& session, JobId group, Req
                           number(group)));
 }
 
-void print_groups(const control::ProcessGroupList& list) {
-  if (list.process_groups().empty())
-    return fmt::print(stderr, "there are no process groups; `p2hp processes start` starts one\n");
-  std::vector<Row> rows = {
-      {"PGID", "OWNER", "STATE", "ACTIVE", "SUCCEEDED", "FAILED", "NAME", "COMMAND"}};
-  for (const control::ProcessGroup& group : list.process_groups()) {
-    std::vector<std::string> words;
-    for (const std::string& word : group.command()) words.push_back(as_word(word));
-    rows.push_back({fmt::to_string(group.pgid()), group.owner(), group.ended() ? "ended" : "active",
-                    fmt::to_string(group.active()), fmt::to_string(group.succeeded()),
-                    fmt::to_string(group.failed()), group.name(),
-                    fmt::to_string(fmt::join(words, " "))});
-  }
-  print_table(std::move(rows));
+Row row_of(const control::ProcessGroup& group) {
+  std::vector<std::string> words;
+  for (const std::string& word : group.command()) words.push_back(as_word(word));
+  return {fmt::to_string(group.pgid()),
+          group.owner(),
+          group.ended() ? "ended" : "active",
+          fmt::to_string(group.active()),
+          fmt::to_string(group.succeeded()),
+          fmt::to_string(group.failed()),
+          group.name(),
+          fmt::to_string(fmt::join(words, " "))};
 }
 
 void print_processes(const control::ProcessGroup& group) {
@@ -67,12 +63,14 @@ int list_processes(const std::optional<std::string>& group, bool json) {
   request.set_with_processes(id.has_value());
   const control::ProcessGroupList list =
       id ? ask_about(session, *id, request) : session.call<control::ProcessGroupList>(request);
-  if (json) {
-    fmt::print("{}", control::objects_in_json(list));
-  } else {
-    id ? print_processes(list.process_groups(0)) : print_groups(list);
+  if (id && !json) {
+    print_processes(list.process_groups(0));
+    return 0;
   }
-  return 0;
+  return report_objects(
+      list, list.process_groups(), json,
+      {"PGID", "OWNER", "STATE", "ACTIVE", "SUCCEEDED", "FAILED", "NAME", "COMMAND"}, row_of,
+      "there are no process groups; `p2hp processes start` starts one");
 }
 
 int signal_processes(const std::string& group, const std::string& signal) {

@@ -2,15 +2,17 @@
 
 #include <future>
 
-#include "apps/p2hp/manage/commands.hpp"
 #include "apps/p2hp/node/settings.hpp"
 #include "apps/p2hp/output/harmless.hpp"
+#include "apps/p2hp/output/table.hpp"
 #include "datapool/server/site_messages.pb.h"
 #include "fdtp/control/text.hpp"
 #include "fdtp/identity/renewal.hpp"
 #include "fdtp/messages/known_sites.hpp"
+#include "fdtp/transfer/data_channel.hpp"
 #include "fdtp/values/address.hpp"
 #include "fdtp/values/quantities.hpp"
+#include "fdtp/values/text.hpp"
 
 namespace p2hp::cli {
 namespace {

@@ -172,7 +172,7 @@ void Attempt::take_results() {
 
 void Attempt::look_at_wait(const Reconsider& reconsider) {
   const wire::JobStatus status = datapool::job_calls::status(session_, id_);
-  is_on_hold_ = !status.held_by().empty() || !status.over_quota().empty();
+  is_on_hold_ = is_on_hold(status);
   std::set<std::string> busy;
   for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
     if (ranks_[rank].state == wire::RankNews::WAITING) busy.insert(workers_[rank]);

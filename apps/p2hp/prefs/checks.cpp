@@ -155,8 +155,7 @@ class Examination {
       return say(State::warning, "this PC is in no pool; `p2hp join TOKEN` enters one");
     const wire::NodeSettings settings = home_.settings();
     const wire::Member* const member = find_member(settings, wire::WORKER);
-    if (member == nullptr || std::ranges::count(settings.without(), wire::WORKER) > 0 ||
-        (settings.has_slots() && settings.slots() == 0)) {
+    if (member == nullptr || (settings.has_slots() && settings.slots() == 0)) {
       return say(
           State::problem,
           "this PC has no worker, or gives it no slot; join with a worker's token, or see --slots");

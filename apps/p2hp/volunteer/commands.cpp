@@ -26,13 +26,10 @@ std::chrono::duration<double> time_of(const Task& task) {
 }
 
 Json json_of(const worker::Status::Sharing& sharing) {
-  const auto list = [](const auto& texts) {
-    return std::vector<std::string>(texts.begin(), texts.end());
-  };
-  return {{"addresses", list(sharing.addresses())},
+  return {{"addresses", list_of(sharing.addresses())},
           {"serves", sharing.serves()},
           {"sent_bytes", sharing.sent_bytes()},
-          {"peers", list(sharing.peers())}};
+          {"peers", list_of(sharing.peers())}};
 }
 
 Json json_of(const worker::Status& status) {

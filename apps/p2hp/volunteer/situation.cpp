@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <thread>
 
 #include "apps/p2hp/node/service_unit.hpp"
+#include "fdtp/control/text.hpp"
+#include "fdtp/schema/conversions.hpp"
 #include "fdtp/schema/node_state.hpp"
 #include "worker/owner/decision.hpp"
 #include "worker/shell/status_file.hpp"
@@ -18,11 +19,6 @@ using Explanation = std::pair<std::string, std::string>;
 
 /// A worker's file may lag so far behind its start or `p2hp pause`.
 constexpr Duration longest_lag = 1s;
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(letter));
-  return text;
-}
 
 std::optional<worker::Status> current_status(const Home& home) {
   for (const Instant limit = Clock::now() + longest_lag;; std::this_thread::sleep_for(20ms)) {
@@ -70,11 +66,11 @@ Explanation explain(const worker::Status& status, const Home& home) {
     return {"disconnected", cut_off + "; it also rests: " + status.why()};
   }
   if (status.rest() != wire::WorkerHeartbeat::NONE) {
-    return {lower_case(wire::WorkerHeartbeat::Rest_Name(status.rest())), status.why()};
+    return {control::lower_case(wire::WorkerHeartbeat::Rest_Name(status.rest())), status.why()};
   }
   if (!status.tasks().empty()) return {"working", ""};
   if (is_withheld(status.node())) {
-    return {lower_case(wire::NodeState::Kind_Name(status.node().kind())),
+    return {control::lower_case(wire::NodeState::Kind_Name(status.node().kind())),
             withheld_text(status.node())};
   }
   if (status.clearing()) return {"clearing", "it is removing the files that its last task left"};
@@ -116,7 +112,7 @@ Situation find_situation(const Home& home) {
       if (situation.name.empty() || member.role() == wire::WORKER) situation.name = member.name();
       if (std::ranges::count(settings.without(), member.role()) > 0) continue;
       if (member.role() == wire::WORKER && !offers_slots) continue;
-      situation.roles.push_back(lower_case(wire::Role_Name(member.role())));
+      situation.roles.push_back(role_name(member.role()));
     }
     if (is_private) situation.name = "the private pool";
     situation.node_runs = node.node_id().has_value();

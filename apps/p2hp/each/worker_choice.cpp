@@ -6,6 +6,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "datapool/client/control_calls.hpp"
 #include "fdtp/control/workers.pb.h"
 #include "fdtp/values/text.hpp"
 
@@ -61,7 +62,8 @@ std::vector<std::string> choose_workers(datapool::Session& session, const Worker
   control::GetWorkers request;
   for (const char* field : {"name", "state", "domain", "tags", "slots", "excluded"})
     request.add_fields(field);
-  const auto list = session.call<control::WorkerList>(request);
+  auto list = session.call<control::WorkerList>(request);
+  datapool::control_calls::read_rest(session, request, list);
   for (const std::string& pattern : on) {
     const auto is_meant = [&](const auto& worker) { return fits(pattern, worker.name()); };
     if (std::ranges::any_of(list.workers(), is_meant)) continue;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "apps/p2hp/manage/commands.hpp"
+#include "datapool/client/control_calls.hpp"
 #include "fdtp/control/nodes.pb.h"
 #include "fdtp/control/text.hpp"
 #include "fdtp/values/pattern.hpp"
@@ -78,6 +79,13 @@ int report(const control::NodeList& list) {
                         "the pool has no workers; `p2hp invite` makes an invitation for one");
 }
 
+int list_nodes() {
+  datapool::Session session = connect_to_real_pool();
+  auto list = session.call<control::NodeList>(control::GetNodes());
+  datapool::control_calls::read_rest(session, control::GetNodes(), list);
+  return report(list);
+}
+
 int drain() {
   datapool::Session session = connect_as_owner("drain");
   auto request = about_the_named<control::DrainNodes>();
@@ -141,9 +149,7 @@ void add_node_state_commands(Command& p2hp) {
       .flag("--force", given.force, "Run no diagnostic")
       .flag("--detach", given.detach, "Do not wait for the diagnostic");
   p2hp.add("nodes", "List which workers are in service, and why the others are not", "p2hp nodes",
-           [] {
-             return report(connect_to_real_pool().call<control::NodeList>(control::GetNodes()));
-           })
+           list_nodes)
       .json_flag(given.json);
 }
 

@@ -190,6 +190,8 @@ TEST_CASE_METHOD(Lab, "the echo server answers its client, also after an outage,
   const std::string message = "<echo><pid id='" + std::to_string(client.id()) + "'/></echo>\n";
   CHECK(client.wait().out == message);
   check_error(ann.p2hp({"send", "echo", "shout"}), 2, R"(it takes "echo")");
+  const Words from_folder = {"sh", "-c", R"("$0" send echo echo - < /)", built_program("p2hp")};
+  check_error(run(ann.command(from_folder)), 1, "Is a directory");
   check_error(run(owner.command({built_program("example-echo-server")})), 1, "registered already");
   restart_server();
   CHECK(ann.output_of({"send", "echo", "echo", "again"}) == "again");

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "apps/p2hp/cluster/temporary_worker.hpp"
 #include "apps/p2hp/commands/commands.hpp"

@@ -1,7 +1,5 @@
 #include <fnmatch.h>
 
-#include <cstdio>
-
 #include "apps/p2hp/follow/chain.hpp"
 #include "apps/p2hp/manage/commands.hpp"
 #include "apps/p2hp/posix/streams.hpp"

@@ -7,9 +7,7 @@ bool remove_job_briefly(datapool::Session& session, JobId job) {
   wire::RemoveJob request;
   request.set_job(number(job));
   std::future<wire::Message> answer = session.ask(wire::DATAPOOL, wrap(request));
-  if (answer.wait_for(patience) != std::future_status::ready) return false;
-  const wire::Message reply = answer.get();
-  return reply.has_done() || unexpected(reply).code() == ErrorCode::not_found;
+  return answer.wait_for(patience) == std::future_status::ready && answer.get().has_done();
 }
 
 }  // namespace p2hp::cli

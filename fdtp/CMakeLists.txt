@@ -22,7 +22,9 @@ p2hp_library(p2hp_fdtp
           identity/signatures.cpp identity/token.cpp identity/warrants.cpp
           identity/machine.cpp identity/name_keys.cpp identity/sharing.cpp identity/statements.cpp
           messages/connection.cpp messages/envelope.cpp messages/event_loop.cpp
-          messages/gate.cpp messages/known_sites.cpp messages/network.cpp messages/reception.cpp messages/shell.cpp
+          messages/gate.cpp messages/known_sites.cpp messages/network.cpp
+          messages/network_listening.cpp messages/network_revocations.cpp messages/network_sites.cpp
+          messages/reception.cpp messages/shell.cpp
           messages/sparse_log.cpp messages/uplink.cpp
           schema/conversions.cpp schema/groups.cpp schema/job_spec.cpp schema/listing.cpp schema/outputs.cpp
           schema/task.cpp

@@ -18,7 +18,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   static constexpr Duration tick_interval = 500ms;
 
   struct Handlers {
-    /// The handshake of an accepted stream is done. It may call `release`.
+    /// The handshake is done. It may call `release`.
     std::function<void(const TlsStream&)> on_greeted{};
     std::function<void(wire::Message&&)> on_message{};
     /// Comes at most once, and never after `close`.

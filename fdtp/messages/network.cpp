@@ -3,29 +3,8 @@
 #include <fmt/format.h>
 
 #include "fdtp/messages/reception.hpp"
-#include "fdtp/tls/no_master.hpp"
-#include "fdtp/tls/sockets.hpp"
-#include "fdtp/values/frames.hpp"
 
 namespace p2hp {
-namespace {
-
-/// Its certificate is kept as that of no role.
-constexpr Service https{wire::STRANGER, Service::Channel::https};
-
-/// The frame is small enough for a fresh socket to take it at once.
-void refer(TlsStream stream, wire::Sites sites) {
-  for (wire::Endpoint& site : *sites.mutable_sites()) site.clear_name();
-  std::string frame;
-  begin_frame(frame, sites.ByteSizeLong());
-  try {
-    stream.try_write(frame + sites.SerializeAsString());
-  } catch (const Error&) {
-    return;  // it has gone
-  }
-}
-
-}  // namespace
 
 Network::Port::Port(Network& network, wire::Role role, bool listens, Service::Channel channel)
     : network_(network), member_(network.tls_.member(role)), channel_(channel) {
@@ -48,10 +27,7 @@ LinkId Network::Port::dial(wire::Role role, const Addresses& addresses) {
 }
 
 void Network::Port::send(LinkId link, wire::Message&& message) {
-  if (member_.role == wire::DATAPOOL) {
-    network_.note_revocations(message);
-    network_.note_sites(message);
-  }
+  if (member_.role == wire::DATAPOOL) network_.overhear(message);
   const auto end = network_.ends_.find(link);
   if (end == network_.ends_.end()) return;
   if (message.has_joined()) network_.reception_->proven(link);
@@ -100,101 +76,6 @@ Network::Network(EventLoop& loop, TlsContext& tls, Addresses pool, Log log)
 }
 
 Network::~Network() = default;
-
-void Network::listen(Descriptor listener) {
-  allow_many_sockets();
-  listener_ = std::move(listener);
-  listener_watch_.emplace(loop_, listener_.get(), [this] { accept(); });
-  listener_watch_->await_readable();
-}
-
-void Network::serve_data(wire::Role role, std::function<void(TlsStream)> take,
-                         std::function<void(const std::string&)> cut) {
-  const Service service{role, Service::Channel::data};
-  tls_.offer(service);
-  data_servers_[service.protocol()] = std::move(take);
-  if (cut) data_cutters_.push_back(std::move(cut));
-}
-
-void Network::serve_https(std::function<void(TlsStream)> take) {
-  tls_.offer(https);
-  data_servers_[""] = data_servers_[https.protocol()] = std::move(take);
-}
-
-void Network::serve_relay(std::function<void(TlsStream)> take) {
-  const Service service{wire::DISPATCHER, Service::Channel::relay};
-  tls_.offer(service);
-  data_servers_[service.protocol()] = std::move(take);
-}
-
-void Network::serve_site_files(std::function<void(TlsStream)> take) {
-  const Service service{wire::DATAPOOL, Service::Channel::site_files};
-  tls_.offer(service);
-  data_servers_[service.protocol()] = std::move(take);
-}
-
-void Network::set_master(bool is_master) {
-  if (std::exchange(is_master_, is_master) == is_master) return;
-  tls_.set_replica(!is_master);
-  if (is_master) {
-    const auto waits = [](const End& end) { return !end.connection && end.twin == LinkId::none; };
-    return drop_links(waits,
-                      {ErrorCode::unavailable, "it has waited for this site to become the master"});
-  }
-  const auto is_masters = [](const End& end) {
-    const wire::Role role = end.port->member().role;
-    return (role == wire::DATAPOOL || role == wire::MONITOR) &&
-           end.port->channel_ == Service::Channel::messages;
-  };
-  drop_links(is_masters, {ErrorCode::unavailable, "the site is not the master any more"});
-}
-
-void Network::drop_links(wire::Role role) {
-  drop_links([&](const End& end) { return end.port->member().role == role; },
-             {ErrorCode::unavailable, "the role has passed to another site"});
-}
-
-void Network::drop_links(const std::function<bool(const End&)>& chosen, const Error& why) {
-  std::set<LinkId> links;
-  for (const auto& [id, end] : ends_) {
-    if (end.port != nullptr && chosen(end)) links.insert({id, end.twin});
-  }
-  for (const LinkId link : links) lose(link, why);
-}
-
-void Network::learn_sites(const wire::Sites& sites) {
-  if (sites.SerializeAsString() == sites_.SerializeAsString()) return;
-  sites_ = sites;
-  Addresses addresses;
-  for (const wire::Endpoint& site : sites.sites())
-    addresses.insert(addresses.end(), site.addresses().begin(), site.addresses().end());
-  tls_.set_sites(std::move(addresses));
-  for (const auto& [id, end] : ends_) tell_sites(end);
-  if (sites_watcher_) sites_watcher_(sites_);
-}
-
-void Network::watch_sites(std::function<void(const wire::Sites&)> changed) {
-  sites_watcher_ = std::move(changed);
-}
-
-void Network::note_sites(const wire::Message& from_datapool) {
-  if (!from_datapool.has_directory()) return;
-  wire::Sites sites;
-  *sites.mutable_sites() = from_datapool.directory().sites();
-  // The one that is left of them need not be the one that this member's invitation named.
-  if (sites.sites().empty() && !sites_.sites().empty() && !hosts_datapool())
-    *sites.add_sites()->mutable_addresses() = from_datapool.directory().addresses();
-  learn_sites(sites);
-}
-
-/// A worker keeps no link to the Datapool, and so would not hear of new sites.
-void Network::tell_sites(const End& end) const {
-  if (end.port == nullptr || !end.connection || end.link.peer.role != wire::WORKER) return;
-  if (end.port->member().role == wire::DISPATCHER &&
-      end.port->channel_ == Service::Channel::messages) {
-    end.connection->send(wrap(sites_));
-  }
-}
 
 std::shared_ptr<Connection> Network::connect(LinkId id) {
   End& end = ends_[id];
@@ -253,105 +134,19 @@ LinkId Network::dial_over_tls(Port& from, const Service& service, const Addresse
   return id;
 }
 
-void Network::accept() {
-  try {
-    if (Descriptor socket = accept_from(listener_.get())) {
-      const LinkId id = new_link();
-      const Reception::Verdict verdict = reception_->admit(id, socket.get());
-      if (verdict.displaced != LinkId::none) {
-        lose(verdict.displaced, {ErrorCode::unavailable, "too many connections are half open"});
-      }
-      if (verdict.admitted) {
-        TlsStream stream = tls_.accept(std::move(socket));
-        const std::shared_ptr<Connection> connection = connect(id);
-        reception_->hold(id, connection);
-        connection->start(std::move(stream));
-      }
-    }
-    listener_watch_->await_readable();
-  } catch (const Error& error) {
-    reception_->complain(
-        error.what());  // out of descriptors, most likely; the next tick listens again
-  }
-}
-
-void Network::route(LinkId id, const TlsStream& stream) {
-  End& end = ends_.at(id);
-  end.link.peer = stream.peer();
-  const bool is_revoked = revoked_.contains(end.link.peer.name);
-  const auto port = ports_.find(stream.protocol());
-  if (end.port == nullptr && port != ports_.end()) {
-    // Its handshake began while this was still the master.
-    if (!is_master_ &&
-        Service{port->second->member().role, port->second->channel_}.follows_master())
-      return forget(id)->connection->end();
-    if (const std::optional<Error> refusal = reception_->seat(id, end.link.peer))
-      return forget(id)->connection->close(refusal);
-    end.port = port->second;
-  }
-  if (end.link.peer.role != wire::STRANGER && !is_revoked) reception_->proven(id);
-  if (end.port != nullptr) {
-    if (is_revoked) return cut_off(id);
-    if (!sites_.sites().empty()) tell_sites(end);
-    return;
-  }
-  if (stream.protocol() == referral_protocol)
-    return refer(forget(id)->connection->release(), sites_);
-  const auto server = data_servers_.find(stream.protocol());
-  if (server == data_servers_.end()) throw Error(ErrorCode::protocol, "it named no service");
-  // The Datapool refuses a revoked member by itself, in words that its client can show.
-  if (is_revoked && server->first != Service{.channel = Service::Channel::data}.protocol()) {
-    return forget(id)->connection->end();
-  }
-  server->second(forget(id)->connection->release());
-}
-
 void Network::arrive(LinkId id, wire::Message&& message) {
   const auto end = ends_.find(id);
   if (end == ends_.end()) return;
   const Link from = end->second.link;  // the receiver may close it
   if (from.peer.role == wire::STRANGER) reception_->count_request(id);
-  if (from.peer.role == wire::DATAPOOL) {
-    note_revocations(message);
-    note_sites(message);
-  }
-  if (from.peer.role == wire::DISPATCHER && end->second.port->member().role == wire::WORKER &&
-      holds<wire::Sites>(message)) {
-    wire::Sites sites;
-    if (!hosts_datapool() && sites.ParseFromString(message.enclosed().body())) learn_sites(sites);
-    return;
-  }
+  if (from.peer.role == wire::DATAPOOL) overhear(message);
+  if (take_sites(end->second, message)) return;
   end->second.port->on_message(from, std::move(message));
 }
 
-void Network::note_revocations(const wire::Message& from_datapool) {
-  const bool complete = from_datapool.has_directory();
-  if (!complete && !from_datapool.has_revoked()) return;
-  const auto& names =
-      complete ? from_datapool.directory().revoked() : from_datapool.revoked().names();
-  bool any_new = false;
-  for (const std::string& name : names) {
-    if (!revoked_.insert(name).second) continue;
-    any_new = true;
-    for (const auto& cut : data_cutters_) cut(name);
-  }
-  // A store that was restored from a backup may know of fewer.
-  if (complete && std::ssize(revoked_) > names.size()) revoked_ = {names.begin(), names.end()};
-  if (!any_new) return;
-  for (const auto& [id, end] : ends_) {
-    // Not from here: whoever is sending must not be called back.
-    if (end.connection && revoked_.contains(end.link.peer.name)) {
-      loop_.post([this, link = id] { cut_off(link); });
-    }
-  }
-}
-
-void Network::cut_off(LinkId id) {
-  const auto end = ends_.find(id);
-  if (end == ends_.end()) return;
-  end->second.connection->close(revoked(end->second.link.peer));
-  // Retryable, since another may take its place.
-  lose(id, {ErrorCode::unavailable, "the pool's owner has revoked it"});
+void Network::overhear(const wire::Message& from_datapool) {
+  note_revocations(from_datapool);
+  note_sites(from_datapool);
 }
 
 void Network::lose(LinkId id, const Error& why) {

@@ -111,17 +111,28 @@ class Network {
   LinkId dial_over_tls(Port& from, const Service& service, const Addresses& addresses);
   LinkId dial_pool(Port& from, const Service& service);
   bool hosts_datapool() const { return ports_.contains(Service{}.protocol()); }
+  void arrive(LinkId id, wire::Message&& message);
+  void overhear(const wire::Message& from_datapool);
+  void lose(LinkId id, const Error& why);
+  std::optional<End> forget(LinkId id, const std::optional<Error>& why = std::nullopt);
+  void tick();
+
+  // network_listening.cpp
+  void serve(const Service& service, std::function<void(TlsStream)> take);
+  void accept();
+  void route(LinkId id, const TlsStream& stream);
+  void hand_over(LinkId id, const std::string& protocol, bool is_revoked);
+
+  // network_sites.cpp
   void drop_links(const std::function<bool(const End&)>& chosen, const Error& why);
   void note_sites(const wire::Message& from_datapool);
   void tell_sites(const End& end) const;
-  void accept();
-  void route(LinkId id, const TlsStream& stream);
-  void arrive(LinkId id, wire::Message&& message);
-  void lose(LinkId id, const Error& why);
-  std::optional<End> forget(LinkId id, const std::optional<Error>& why = std::nullopt);
+  bool take_sites(const End& end, const wire::Message& message);
+  void refer(TlsStream stream) const;
+
+  // network_revocations.cpp
   void note_revocations(const wire::Message& from_datapool);
   void cut_off(LinkId id);
-  void tick();
 
   EventLoop& loop_;
   TlsContext& tls_;

@@ -18,7 +18,7 @@ p2hp_schema(p2hp_claims_wire PROTOS schema/claims.proto USES p2hp_wire)
 p2hp_schema(p2hp_relay_wire PROTOS schema/relay.proto USES p2hp_wire)
 
 p2hp_library(p2hp_fdtp
-  SOURCES identity/certificates.cpp identity/home.cpp identity/renewal.cpp
+  SOURCES identity/certificates.cpp identity/home.cpp identity/openssl.cpp identity/renewal.cpp
           identity/signatures.cpp identity/token.cpp identity/warrants.cpp
           identity/machine.cpp identity/name_keys.cpp identity/sharing.cpp identity/statements.cpp
           messages/connection.cpp messages/envelope.cpp messages/event_loop.cpp

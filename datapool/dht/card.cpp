@@ -7,16 +7,10 @@ namespace p2hp::dht {
 namespace {
 
 using openssl::bytes_of;
-using Signing = openssl::Owned<EVP_MD_CTX, EVP_MD_CTX_free>;
+using openssl::signature_size;
 
-constexpr std::size_t key_size = 32;
-constexpr std::size_t signature_size = 64;
 constexpr std::size_t issue_offset = signature_size + Id::size;
 constexpr std::size_t header_size = issue_offset + 8;
-
-unsigned char* writable(std::string& bytes) {
-  return reinterpret_cast<unsigned char*>(bytes.data());
-}
 
 openssl::Key private_key(std::string_view seed) {
   openssl::Key key(
@@ -28,14 +22,7 @@ openssl::Key private_key(std::string_view seed) {
 bool is_signed(std::string_view bytes, std::string_view public_key) {
   const openssl::Key key(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr,
                                                      bytes_of(public_key), public_key.size()));
-  const Signing checking(EVP_MD_CTX_new());
-  const std::string_view text = bytes.substr(signature_size);
-  const bool is_right =
-      key && EVP_DigestVerifyInit(checking.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
-      EVP_DigestVerify(checking.get(), bytes_of(bytes), signature_size, bytes_of(text),
-                       text.size()) == 1;
-  if (!is_right) ERR_clear_error();
-  return is_right;
+  return openssl::verify(bytes.substr(signature_size), bytes.substr(0, signature_size), key.get());
 }
 
 }  // namespace
@@ -48,24 +35,11 @@ std::string sign_card(const Card& card, std::string_view seed) {
   std::string text = card.id.bytes();
   append_big_endian<8>(text, card.issued);
   text += whereabouts.SerializeAsString();
-
-  const openssl::Key key = private_key(seed);
-  const Signing signing(EVP_MD_CTX_new());
-  std::string signature(signature_size, '\0');
-  std::size_t size = signature_size;
-  openssl::require(
-      EVP_DigestSignInit(signing.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
-          EVP_DigestSign(signing.get(), writable(signature), &size, bytes_of(text), text.size()),
-      "cannot sign a card");
-  return signature + text;
+  return openssl::sign(text, private_key(seed).get()) + text;
 }
 
 std::string public_key_for_cards(std::string_view seed) {
-  std::string key(key_size, '\0');
-  std::size_t size = key_size;
-  openssl::require(EVP_PKEY_get_raw_public_key(private_key(seed).get(), writable(key), &size) == 1,
-                   "cannot read the table's key");
-  return key;
+  return openssl::public_half(private_key(seed).get());
 }
 
 SharedCard read_card(std::string_view bytes, std::string_view public_key) {

@@ -1,7 +1,6 @@
 #include "fdtp/identity/certificates.hpp"
 
 #include <fmt/format.h>
-#include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
 #include <algorithm>
@@ -16,62 +15,11 @@
 #include "fdtp/values/text.hpp"
 
 namespace p2hp {
-namespace openssl {
-namespace {
-
-using Buffer = Owned<BIO, BIO_free>;
-
-Buffer buffer_over(const std::string& text) {
-  return Buffer(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
-}
-
-/// Or OpenSSL would ask the terminal, for text that claims to be encrypted.
-int no_password(char*, int, int, void*) {
-  return -1;
-}
-
-std::string written_by(auto write) {
-  const Buffer buffer(BIO_new(BIO_s_mem()));
-  require(write(buffer.get()) == 1, "cannot write PEM");
-  char* text = nullptr;
-  const long size = BIO_get_mem_data(buffer.get(), &text);
-  return {text, static_cast<std::size_t>(size)};
-}
-
-}  // namespace
-
-Certificate read_certificate(const std::string& pem) {
-  Certificate certificate(PEM_read_bio_X509(buffer_over(pem).get(), nullptr, no_password, nullptr));
-  require(certificate != nullptr, "cannot read a certificate");
-  return certificate;
-}
-
-Key read_key(const std::string& pem) {
-  Key key(PEM_read_bio_PrivateKey(buffer_over(pem).get(), nullptr, no_password, nullptr));
-  require(key != nullptr, "cannot read a private key");
-  return key;
-}
-
-std::string to_pem(X509* certificate) {
-  return written_by([&](BIO* buffer) { return PEM_write_bio_X509(buffer, certificate); });
-}
-
-std::string fingerprint(X509* certificate) {
-  std::string digest(Digest::size, '\0');
-  require(X509_digest(certificate, EVP_sha256(), reinterpret_cast<unsigned char*>(digest.data()),
-                      nullptr) == 1,
-          "cannot take a certificate's fingerprint");
-  return digest;
-}
-
-}  // namespace openssl
-
 namespace {
 
 using openssl::bytes_of;
+using openssl::public_key_size;
 using openssl::require;
-
-constexpr std::size_t public_key_size = 32;
 
 constexpr Date end_of_9999{253'402'300'799s};
 
@@ -134,18 +82,11 @@ std::string subject_field(X509* certificate, int field) {
 std::string make_key() {
   const openssl::Key key(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"));
   require(key != nullptr, "cannot make a key");
-  return openssl::written_by([&](BIO* buffer) {
-    return PEM_write_bio_PrivateKey(buffer, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
-  });
+  return openssl::to_pem(key.get());
 }
 
 std::string public_key_of(const std::string& key) {
-  std::string public_key(public_key_size, '\0');
-  std::size_t size = public_key.size();
-  require(EVP_PKEY_get_raw_public_key(openssl::read_key(key).get(),
-                                      reinterpret_cast<unsigned char*>(public_key.data()), &size),
-          "cannot read a public key");
-  return public_key;
+  return openssl::public_half(openssl::read_key(key).get());
 }
 
 Identity make_authority() {

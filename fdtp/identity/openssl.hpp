@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-/// Owners for OpenSSL's objects, and its errors as ours.
+/// OpenSSL in our terms: owners for its objects, its errors as ours, PEM and Ed25519.
 namespace p2hp::openssl {
 
 template <auto free>
@@ -40,8 +40,18 @@ inline const unsigned char* bytes_of(std::string_view text) {
 Certificate read_certificate(const std::string& pem);
 Key read_key(const std::string& pem);
 std::string to_pem(X509* certificate);
+std::string to_pem(EVP_PKEY* key);
 
 /// SHA-256 of the certificate's DER form.
 std::string fingerprint(X509* certificate);
+
+inline constexpr std::size_t public_key_size = 32;
+inline constexpr std::size_t signature_size = 64;
+
+std::string public_half(EVP_PKEY* key);
+std::string sign(std::string_view text, EVP_PKEY* key);
+
+/// False for a null key.
+bool verify(std::string_view text, std::string_view signature, EVP_PKEY* key);
 
 }  // namespace p2hp::openssl

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <array>
-#include <memory>
-
 #include "datapool/dht/record.hpp"
-
-struct evp_mac_ctx_st;
+#include "fdtp/identity/name_keys.hpp"
 
 namespace p2hp::wire {
 class TablePass;
@@ -17,7 +13,7 @@ namespace p2hp::dht {
 /// HMAC-SHA-256 of a letter for its kind and its parts. For one thread at a time.
 class Secret {
  public:
-  explicit Secret(std::string_view bytes);
+  explicit Secret(std::string_view bytes) : keys_(bytes) {}
 
   /// No member can foresee its id, and so none can choose it.
   Id id_of(std::string_view member);
@@ -37,12 +33,13 @@ class Secret {
   bool has_sealed(const wire::TablePass& pass, std::string_view worker);
 
  private:
-  /// Valid until the next call.
+  /// Each is valid until the next call.
   std::string_view code(char kind, std::string_view first, std::string_view second = {});
+  std::string_view seal_of(const Record& record);
 
-  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> context_;
+  NameKeys keys_;
   std::string text_;
-  std::array<char, 32> code_{};
+  Digest code_;
 };
 
 }  // namespace p2hp::dht

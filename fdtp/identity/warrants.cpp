@@ -6,6 +6,7 @@
 
 #include "fdtp/identity/openssl.hpp"
 #include "fdtp/schema/conversions.hpp"
+#include "fdtp/values/digest.hpp"
 
 namespace p2hp {
 namespace {
@@ -25,11 +26,6 @@ std::string seal(std::string_view secret, std::string_view label, std::string_vi
   return {code.begin(), code.begin() + seal_size};
 }
 
-bool matches(std::string_view shown, std::string_view right) {
-  return shown.size() == right.size() &&
-         CRYPTO_memcmp(shown.data(), right.data(), right.size()) == 0;
-}
-
 std::string seal_of(const wire::Ranges& tasks, std::string_view secret, std::string_view worker) {
   return seal(secret, "warrant", worker, tasks.SerializeAsString());
 }
@@ -41,7 +37,7 @@ std::string make_ticket(std::string_view secret, std::string_view worker) {
 }
 
 bool is_ticket_for(std::string_view ticket, std::string_view secret, std::string_view worker) {
-  return matches(ticket, make_ticket(secret, worker));
+  return is_same_secret(ticket, make_ticket(secret, worker));
 }
 
 std::string make_rank_key(std::string_view secret, std::uint64_t job, std::uint64_t attempt,
@@ -62,7 +58,7 @@ RangeSet warranted_tasks(const google::protobuf::RepeatedPtrField<wire::Warrant>
                          std::string_view secret, std::string_view worker) {
   RangeSet tasks;
   for (const wire::Warrant& warrant : warrants) {
-    if (matches(warrant.seal(), seal_of(warrant.tasks(), secret, worker))) {
+    if (is_same_secret(warrant.seal(), seal_of(warrant.tasks(), secret, worker))) {
       tasks.add(from_wire(warrant.tasks()));
     }
   }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <sys/random.h>
 
@@ -76,6 +77,11 @@ std::string random_secret(std::size_t size) {
   std::string secret(size, '\0');
   checked(::getentropy(secret.data(), size), "cannot get random bytes");
   return secret;
+}
+
+bool is_same_secret(std::string_view shown, std::string_view right) {
+  return shown.size() == right.size() &&
+         CRYPTO_memcmp(shown.data(), right.data(), right.size()) == 0;
 }
 
 std::uint64_t random_seed() {

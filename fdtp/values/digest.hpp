@@ -62,6 +62,9 @@ std::string to_hex(std::string_view bytes);
 /// Unguessable bytes.
 std::string random_secret(std::size_t size = 16);
 
+/// Takes a time that says nothing about where the two differ.
+bool is_same_secret(std::string_view shown, std::string_view right);
+
 /// For a core's own generator.
 std::uint64_t random_seed();
 

@@ -87,10 +87,10 @@ Number number_in(std::string_view text) {
 }
 
 int enum_in(const std::string& text, const google::protobuf::EnumDescriptor& type) {
-  const std::string wanted = lower_case(text);
+  const std::string wanted = in_lower_case(text);
   std::vector<std::string> names;
   for (int i = 0; i < type.value_count(); ++i) {
-    if (names.emplace_back(lower_case(type.value(i)->name())) == wanted)
+    if (names.emplace_back(in_lower_case(type.value(i)->name())) == wanted)
       return type.value(i)->number();
   }
   throw is_not(text, fmt::format("one of {}", fmt::join(names, ", ")));
@@ -117,7 +117,7 @@ const Field& field_named(const Type& type, std::string_view name) {
   if (const Field* field = type.FindFieldByCamelcaseName(given)) return *field;
   std::vector<std::string_view> names;
   for (int i = 0; i < type.field_count(); ++i) names.emplace_back(type.field(i)->name());
-  const auto meant = likely_meant(lower_case(given), names);
+  const auto meant = likely_meant(in_lower_case(given), names);
   throw Error(ErrorCode::invalid,
               fmt::format("{} has no field {}; {}", type.name(), in_quotes(name),
                           meant           ? fmt::format("did you mean \"{}\"?", *meant)
@@ -152,7 +152,7 @@ std::string text_at(const Message& message, const Field& field, int index) {
   }
   if (field.type() == Field::TYPE_ENUM) {
     const auto* value = field.enum_type()->FindValueByNumber(enums.at(message, field, index));
-    if (value != nullptr) return lower_case(value->name());
+    if (value != nullptr) return in_lower_case(value->name());
   }
   return with_access(
       field, [&](const auto& access) { return fmt::to_string(access.at(message, field, index)); });

@@ -8,6 +8,7 @@
 #include "fdtp/control/text.hpp"
 #include "fdtp/schema/hold.hpp"
 #include "fdtp/values/digest.hpp"
+#include "fdtp/values/text.hpp"
 
 namespace p2hp::control {
 namespace {
@@ -75,7 +76,7 @@ Job view_of(const Chain& chain, std::int64_t date,
 }
 
 std::string cause_of(const wire::Result& result) {
-  return lower_case(wire::Result::Cause_Name(result.cause()));
+  return in_lower_case(wire::Result::Cause_Name(result.cause()));
 }
 
 Result view_of(const wire::JobStatus& job, const wire::Result& result, bool in_base64) {

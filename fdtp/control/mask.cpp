@@ -38,11 +38,11 @@ std::vector<std::string_view> names_in(const Message& request) {
 /// A field goes by its own name and by its XML element's, in any case of letters.
 const Field& field_called(const Type& type, std::string_view name) {
   if (const Field* field = type.FindFieldByName(std::string(name))) return *field;
-  const std::string wanted = lower_case(std::string(name));
+  const std::string wanted = in_lower_case(name);
   for (int i = 0; i < type.field_count(); ++i) {
     const Field& field = *type.field(i);
-    if (wanted == field.name() || wanted == lower_case(field.camelcase_name()) ||
-        wanted == lower_case(element_name(field))) {
+    if (wanted == field.name() || wanted == in_lower_case(field.camelcase_name()) ||
+        wanted == in_lower_case(element_name(field))) {
       return field;
     }
   }

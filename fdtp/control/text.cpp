@@ -46,11 +46,4 @@ std::int64_t seconds_of(const std::string& iso_date) {
   return ::timegm(&date);
 }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter = char(letter - 'A' + 'a');
-  }
-  return text;
-}
-
 }  // namespace p2hp::control

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "fdtp/values/text.hpp"
+
 /// A `string` field must hold UTF-8, while names and outputs in a pool are any bytes.
 namespace p2hp::control {
 
@@ -17,6 +19,8 @@ std::string as_text(std::string_view bytes);
 std::string iso_date(std::int64_t seconds);
 std::int64_t seconds_of(const std::string& iso_date);
 
-std::string lower_case(std::string text);
+inline std::string lower_case(std::string_view text) {
+  return in_lower_case(text);
+}
 
 }  // namespace p2hp::control

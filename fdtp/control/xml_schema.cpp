@@ -4,8 +4,8 @@
 
 #include "fdtp/control/encodings.hpp"
 #include "fdtp/control/error.pb.h"
-#include "fdtp/control/text.hpp"
 #include "fdtp/control/xml_names.hpp"
+#include "fdtp/values/text.hpp"
 
 namespace p2hp::control {
 namespace {
@@ -48,7 +48,7 @@ class Schema {
   std::string define(const google::protobuf::EnumDescriptor& type) {
     std::string values;
     for (int i = 0; i < type.value_count(); ++i) {
-      for (const std::string& value : {lower_case(type.value(i)->name()), type.value(i)->name()})
+      for (const std::string& value : {in_lower_case(type.value(i)->name()), type.value(i)->name()})
         values += fmt::format("      <xs:enumeration value=\"{}\"/>\n", value);
     }
     return restrict(name_of(type), "xs:token", values);

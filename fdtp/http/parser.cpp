@@ -111,8 +111,7 @@ class Parser::Beast : public beast::http::basic_parser<true> {
     if (in_body_) return;  // a trailer
     if (++headers_ > most_headers)
       throw Refusal(431, "a request has at most " + std::to_string(most_headers) + " headers");
-    std::string key(name.data(), name.size());
-    for (char& letter : key) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+    std::string key = in_lower_case({name.data(), name.size()});
     const auto [header, is_new] = request.headers.try_emplace(std::move(key));
     (header->second += is_new ? "" : ", ").append(value.data(), value.size());
   }

@@ -4,6 +4,8 @@
 
 #include <boost/beast/http/basic_parser.hpp>
 
+#include "fdtp/values/text.hpp"
+
 namespace p2hp::http {
 namespace {
 
@@ -30,8 +32,7 @@ class ResponseParser::Beast : public beast::http::basic_parser<false> {
   void on_field_impl(beast::http::field, Text name, Text value, Fault& fault) override {
     if ((field_bytes_ += name.size() + value.size()) > most_head_bytes)
       fault = beast::http::error::header_limit;
-    std::string key(name.data(), name.size());
-    for (char& letter : key) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+    std::string key = in_lower_case({name.data(), name.size()});
     head.headers.emplace(std::move(key), std::string(value.data(), value.size()));
   }
 

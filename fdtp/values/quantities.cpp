@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <map>
 #include <p2hp/error.hpp>
@@ -26,8 +25,7 @@ std::string_view take_while(std::string_view& text, std::string_view letters) {
 
 /// The sum of numbers that each have a unit; 0 if the text is anything else.
 double sum_of(std::string_view written, const Units& units) {
-  std::string lower(written);
-  for (char& letter : lower) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string lower = in_lower_case(written);
   std::string_view text = lower;
   take_while(text, " ");
   double sum = 0;

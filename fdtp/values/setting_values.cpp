@@ -123,12 +123,4 @@ std::string exact_duration_text(Duration time) {
   return text;
 }
 
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = char(letter - 'A' + 'a');
-  }
-  return lower;
-}
-
 }  // namespace p2hp

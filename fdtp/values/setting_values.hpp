@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "fdtp/values/text.hpp"
 #include "fdtp/values/time.hpp"
 
 /// The values of a PC's preferences and of a group's settings, as people write them. Each reader
@@ -27,8 +28,5 @@ void check_tag(const std::string& tag, std::size_t most_bytes);
 
 /// "3 min", "1 h 30 min", "250 ms": exact, and as `parse_duration` reads it.
 std::string exact_duration_text(Duration time);
-
-/// ASCII letters only.
-std::string in_lower_case(std::string_view text);
 
 }  // namespace p2hp

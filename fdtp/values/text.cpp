@@ -51,4 +51,12 @@ std::string in_quotes(std::string_view text) {
   return "\"" + printable(text.substr(0, longest)) + (text.size() > longest ? "...\"" : "\"");
 }
 
+std::string in_lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = char(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
 }  // namespace p2hp

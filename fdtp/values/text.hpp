@@ -13,6 +13,9 @@ std::string printable(std::string_view text);
 /// The same between quotation marks, cut short if it is long. For naming a value in a message.
 std::string in_quotes(std::string_view text);
 
+/// ASCII letters only.
+std::string in_lower_case(std::string_view text);
+
 /// Empty unless all of the text is one decimal number that fits.
 template <typename Number>
 std::optional<Number> parse_number(std::string_view text) {

@@ -1,6 +1,6 @@
 p2hp_library(p2hp_datapool_client
   SOURCES bundles.cpp caller.cpp delivery.cpp files.cpp forecast.cpp job_calls.cpp joining.cpp lookout.cpp
-          named_data.cpp paths.cpp private_pool.cpp software.cpp
+          named_data.cpp obstacles.cpp paths.cpp private_pool.cpp software.cpp
           reorder_buffer.cpp result_reader.cpp session.cpp session_folder.cpp shipment.cpp
           task_sender.cpp withdrawals.cpp
           control_calls.cpp

@@ -8,7 +8,7 @@
 #include "fdtp/values/pace.hpp"
 #include "fdtp/values/time.hpp"
 
-/// When a job will end, and what keeps it from running. Does no I/O. All text is safe to show.
+/// When a job will end, and whether that is in time. Does no I/O. All text is safe to show.
 namespace p2hp::datapool {
 
 using Seconds = std::chrono::duration<double>;
@@ -41,27 +41,5 @@ std::optional<std::string> subtask_deadline_warning(const wire::JobStatus& job,
 inline bool runs_until_deadline(const wire::JobStatus& job) {
   return job.warm() && job.state() == wire::JobStatus::OPEN && job.deadline().hard();
 }
-
-/// "it needs 64 cores, and the most that any PC has is 8"
-std::string obstacle_text(const wire::Explanation::Obstacle& obstacle, std::uint32_t workers);
-
-/// The same, with the next step.
-std::string with_remedy(const wire::Explanation::Obstacle& obstacle, std::uint32_t workers);
-
-/// Whether it is about to change: PCs still look for a program, or it has none of those expected.
-bool is_unsettled(const wire::Explanation& explanation, bool expects_workers);
-
-/// If there are workers and none can run the job, or they cannot check it: the needs that are not
-/// met, with the next step.
-std::optional<std::string> unmet_needs(const wire::Explanation& explanation);
-
-/// Of a job with unmet needs: whether they are those of its checks.
-bool lacks_only_checks(const wire::Explanation& explanation);
-
-/// Whether the only PCs that might run it are resting.
-bool waits_for_owners(const wire::Explanation& explanation);
-
-/// "2 PCs rest because each is in use or paused; ..."
-std::string resting_text(const wire::Explanation& explanation);
 
 }  // namespace p2hp::datapool

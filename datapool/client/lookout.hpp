@@ -3,6 +3,7 @@
 #include <future>
 
 #include "datapool/client/forecast.hpp"
+#include "datapool/client/obstacles.hpp"
 #include "datapool/client/session.hpp"
 
 namespace p2hp::datapool {

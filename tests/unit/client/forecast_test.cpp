@@ -2,6 +2,8 @@
 
 #include <catch2/catch.hpp>
 
+#include "datapool/client/obstacles.hpp"
+
 namespace p2hp::datapool {
 namespace {
 

@@ -1,7 +1,6 @@
 #include "dispatcher/relay/post_office.hpp"
 
 #include <fmt/format.h>
-#include <openssl/crypto.h>
 
 #include <ranges>
 
@@ -53,8 +52,7 @@ void check_key(const http::Request& request, const Target& target, const std::st
   const std::string shown = request.header("authorization");
   const std::string right =
       "Bearer " + to_hex(make_rank_key(secret, gang.job, gang.attempt, gang.ranks, target.rank));
-  if (secret.empty() || shown.size() != right.size() ||
-      CRYPTO_memcmp(shown.data(), right.data(), right.size()) != 0) {
+  if (secret.empty() || !is_same_secret(shown, right)) {
     throw Error(ErrorCode::denied,
                 fmt::format("that is not the key of rank {} in gang {}, or its job has ended",
                             target.rank, gang.name()));

@@ -1,7 +1,6 @@
 #include "apps/p2hp/dashboard/site.hpp"
 
 #include <fmt/format.h>
-#include <openssl/crypto.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 #include "apps/p2hp/dashboard/page_files.hpp"
 #include "datapool/client/control_calls.hpp"
 #include "fdtp/control/encodings.hpp"
+#include "fdtp/values/digest.hpp"
 
 namespace p2hp::cli {
 namespace {
@@ -119,8 +119,7 @@ std::optional<http::Response> DashboardSite::refuse_other_sites(
 bool DashboardSite::has_token(const http::Request& request) const {
   const std::string shown = request.header("authorization");
   const std::string right = "Bearer " + token_;
-  return shown.size() == right.size() &&
-         CRYPTO_memcmp(shown.data(), right.data(), right.size()) == 0;
+  return is_same_secret(shown, right);
 }
 
 void DashboardSite::pass_on(const std::shared_ptr<http::Exchange>& exchange,

@@ -32,15 +32,6 @@ wire::JobStatus status(Session& session, JobId job) {
   return ask_about<wire::JobStatus>(session, job, wire::GetJob());
 }
 
-wire::JobStatus wait_for_finished(Session& session, JobId job, std::uint64_t tasks) {
-  wire::GetJob request;
-  request.set_wait_for_finished(tasks);
-  request.set_job(number(job));
-  std::future<wire::Message> answer = session.ask(wire::DATAPOOL, wrap(request));
-  while (!session.await_work(answer)) continue;
-  return unwrap<wire::JobStatus>(answer.get());
-}
-
 std::vector<wire::JobStatus> steps(Session& session, JobId job) {
   std::vector<wire::JobStatus> chain = {status(session, job)};
   while (chain.front().previous() != 0) {

@@ -14,9 +14,6 @@ wire::JobStatus submit(Session& session, wire::JobSpec spec, const Shipment& fil
                        const std::string& key = {});
 
 wire::JobStatus status(Session& session, JobId job);
-/// Until so many of its tasks have a result, or it has ended.
-wire::JobStatus wait_for_finished(Session& session, JobId job, std::uint64_t tasks);
-
 /// Its chain's steps from the first up to itself; itself alone if it has none before it.
 std::vector<wire::JobStatus> steps(Session& session, JobId job);
 

@@ -34,6 +34,12 @@ bool is_plain_command(const wire::JobSpec& spec) {
          spec.previous() == 0 && spec.stop_after() == 0;
 }
 
+bool is_fatal(int signal) {
+  constexpr std::array others = {SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP,
+                                 SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH};
+  return std::ranges::find(others, signal) == others.end();
+}
+
 }  // namespace
 
 void pin_to(wire::JobSpec& spec, std::span<const std::string> workers) {
@@ -105,12 +111,6 @@ std::string signal_name(int signal) {
 
 bool is_signal(std::uint32_t number) {
   return number >= 1 && number <= last_signal;
-}
-
-bool is_fatal(int signal) {
-  constexpr std::array others = {SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP,
-                                 SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH};
-  return std::ranges::find(others, signal) == others.end();
 }
 
 int first_fatal(std::span<const std::uint32_t> signals) {

@@ -33,10 +33,8 @@ int signal_named(std::string_view name);
 std::string signal_name(int signal);
 bool is_signal(std::uint32_t number);
 
-/// Whether it ends a process that has not arranged otherwise, and so one that has yet to start.
-bool is_fatal(int signal);
-
-/// The first of these that is fatal, or 0.
+/// The first of these that ends a process that has not arranged otherwise, and so one that has yet
+/// to start; or 0.
 int first_fatal(std::span<const std::uint32_t> signals);
 
 }  // namespace p2hp

@@ -229,11 +229,6 @@ TlsStream TlsContext::accept(Descriptor socket) const {
   return stream;
 }
 
-TlsStream TlsContext::begin_handshake(Descriptor socket, wire::Role as,
-                                      const Service& service) const {
-  return state_->greet(std::move(socket), as, service.protocol());
-}
-
 TlsStream TlsContext::State::greet(Descriptor socket, wire::Role as,
                                    std::string_view protocol) const {
   finish_connection(socket.get());
@@ -273,7 +268,7 @@ TlsStream TlsContext::dial(wire::Role as, const Service& service,
                            const std::vector<std::string>& addresses,
                            const std::stop_token& stop) const {
   const auto greet = [&](Descriptor socket) {
-    return begin_handshake(std::move(socket), as, service);
+    return state_->greet(std::move(socket), as, service.protocol());
   };
   std::vector<std::string> replicas;
   try {

@@ -55,8 +55,6 @@ class TlsContext {
  private:
   struct State;
 
-  TlsStream begin_handshake(Descriptor socket, wire::Role as, const Service& service) const;
-
   std::unique_ptr<State> state_;
 };
 

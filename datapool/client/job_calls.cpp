@@ -1,5 +1,6 @@
 #include "datapool/client/job_calls.hpp"
 
+#include "datapool/client/lookout.hpp"
 #include "fdtp/schema/job_spec.hpp"
 
 namespace p2hp::datapool::job_calls {
@@ -61,10 +62,7 @@ std::optional<wire::Result> find_result(Session& session, JobId job, TaskIndex i
 }
 
 wire::Explanation explain(Session& session, JobId job, std::optional<TaskIndex> task) {
-  wire::Explain request;
-  request.set_job(number(job));
-  if (task) request.set_index(*task);
-  return session.call<wire::Explanation>(wire::MONITOR, request);
+  return unwrap<wire::Explanation>(ask_to_explain(session, job, task).get());
 }
 
 std::uint64_t retry(Session& session, JobId job) {

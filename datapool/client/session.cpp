@@ -255,9 +255,8 @@ bool Session::await_work(const std::future<wire::Message>& answer, Duration limi
 }
 
 std::unique_ptr<FileClient> Session::file_client(std::stop_token stop) const {
-  const auto& pool = state_->settings.pool();
-  return std::make_unique<FileClient>(*state_->tls, state_->role,
-                                      Addresses(pool.begin(), pool.end()), std::move(stop));
+  return std::make_unique<FileClient>(*state_->tls, state_->role, state_->network.pool(),
+                                      std::move(stop));
 }
 
 void Session::persist(const std::function<void()>& transfer, const std::stop_token& stop) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "datapool/dht/verbs.hpp"
+
 namespace p2hp::dht {
 namespace {
 
@@ -12,10 +14,6 @@ constexpr int most_open_calls = 3;
 
 /// Other gateways use a holder's room too.
 constexpr Duration room_validity = 5s;
-
-bool stores(Errands::Verb verb) {
-  return verb == Errands::STORE || verb == Errands::INSIST || verb == Errands::REPAIR;
-}
 
 void check(const overlay::Answer& answer, std::size_t parcels, std::size_t accounts) {
   const overlay::Findings& findings = answer.findings();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "datapool/dht/limits.hpp"
+#include "datapool/dht/verbs.hpp"
 
 namespace p2hp::dht {
 namespace {
@@ -228,9 +229,7 @@ void Errand::take_verdict(const Order& order, Findings::Verdict verdict, overlay
   --waiting_;
   visit.has_answered = true;
   visit.was_settled = stand == overlay::SETTLED;
-  const bool was_storing = order.verb == Errands::STORE || order.verb == Errands::INSIST ||
-                           order.verb == Errands::REPAIR;
-  if (!was_storing) {
+  if (!stores(order.verb)) {
     visit.has_looked = true;
     visit.is_sure = verdict == Findings::SURE;
   } else if (verdict == Findings::SURE) {

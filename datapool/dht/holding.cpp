@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "datapool/dht/limits.hpp"
+#include "datapool/dht/verbs.hpp"
 
 namespace p2hp::dht {
 namespace {
@@ -27,7 +28,7 @@ class Service {
   Findings::Verdict serve(Errands::Verb verb, std::string_view entry, std::uint32_t circle) {
     // It might not be able to name the nearer members of a further key.
     if (named_.size() > most_cards - 2 * bucket_size) return Findings::LATER;
-    if (verb == Errands::STORE || verb == Errands::INSIST || verb == Errands::REPAIR) {
+    if (stores(verb)) {
       const std::optional<Record> record = Record::parse(entry);
       if (!record) throw malformed();
       return store(verb, *record, circle);

@@ -2,9 +2,8 @@
 
 #include <google/protobuf/util/json_util.h>
 
-#include <algorithm>
-
 #include "fdtp/identity/sharing.hpp"
+#include "fdtp/values/address.hpp"
 
 namespace p2hp {
 
@@ -28,11 +27,7 @@ void save_known_sites(const Home& home, const wire::Sites& sites) {
 Addresses pool_addresses(const Home& home, const wire::NodeSettings& settings) {
   Addresses addresses(settings.pool().begin(), settings.pool().end());
   const wire::Sites known = read_known_sites(home);
-  for (const wire::Endpoint& site : known.sites()) {
-    for (const std::string& address : site.addresses()) {
-      if (std::ranges::count(addresses, address) == 0) addresses.push_back(address);
-    }
-  }
+  for (const wire::Endpoint& site : known.sites()) add_new_addresses(addresses, site.addresses());
   return addresses;
 }
 

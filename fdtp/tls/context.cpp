@@ -9,10 +9,11 @@
 #include <mutex>
 
 #include "fdtp/identity/openssl.hpp"
-#include "fdtp/messages/envelope.hpp"
+#include "fdtp/schema/members.pb.h"
 #include "fdtp/tls/no_master.hpp"
 #include "fdtp/tls/race.hpp"
 #include "fdtp/tls/sockets.hpp"
+#include "fdtp/values/address.hpp"
 #include "fdtp/values/frames.hpp"
 #include "fdtp/values/limits.hpp"
 
@@ -216,9 +217,7 @@ bool TlsContext::has_sites() const {
 
 std::vector<std::string> TlsContext::with_sites(std::vector<std::string> addresses) const {
   const std::scoped_lock lock(state_->sites_mutex);
-  for (const std::string& address : state_->sites) {
-    if (std::ranges::find(addresses, address) == addresses.end()) addresses.push_back(address);
-  }
+  add_new_addresses(addresses, state_->sites);
   return addresses;
 }
 
@@ -257,11 +256,7 @@ void TlsContext::State::ask_for_sites(const std::string& replica, const std::sto
     return;  // its refusal says more
   }
   const std::scoped_lock lock(sites_mutex);
-  for (const wire::Endpoint& site : told.sites()) {
-    for (const std::string& address : site.addresses()) {
-      if (std::ranges::count(sites, address) == 0) sites.push_back(address);
-    }
-  }
+  for (const wire::Endpoint& site : told.sites()) add_new_addresses(sites, site.addresses());
 }
 
 TlsStream TlsContext::dial(wire::Role as, const Service& service,

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace p2hp {
 
@@ -18,5 +20,12 @@ struct Address {
   /// Whether listening here means listening on every interface.
   bool is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
 };
+
+/// Appends those that are not there yet, in their order.
+void add_new_addresses(std::vector<std::string>& addresses, const auto& further) {
+  for (const std::string& address : further) {
+    if (std::ranges::count(addresses, address) == 0) addresses.push_back(address);
+  }
+}
 
 }  // namespace p2hp

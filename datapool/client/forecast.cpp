@@ -103,8 +103,7 @@ std::optional<std::string> subtask_deadline_warning(const wire::JobStatus& job,
     if (!needed || needed->left <= time * margin) continue;
     return fmt::format(
         "job {} cannot meet its subtasks' deadlines: {} of them are due within {}, and at this "
-        "pace "
-        "need {} {}",
+        "pace need {} {}",
         job.id(), count, duration_text(time), needed->at_least ? "at least" : "about",
         duration_text(needed->left));
   }

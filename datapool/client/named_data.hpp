@@ -12,10 +12,10 @@ namespace p2hp::datapool::named_data {
 
 using datapool::Overwrite;
 
-/// Returns once it is durable. It replaces what had the name.
 /// Reads a file, or a folder with all in it.
 Shipment pack(const fs::path& source);
 
+/// Returns once it is durable. It replaces what had the name.
 void put(Session& session, const Shipment& content, const std::string& name);
 
 /// Makes `target` the file, or a folder with the folder's files. A file goes inside a `target` that

@@ -12,9 +12,8 @@ namespace p2hp {
 /// In place of a reading of the pool's clock, for what has no deadline.
 inline constexpr std::int64_t undated = INT64_MAX;
 
-/// A job's place among its owner's: by rank, by priority,
-/// then by deadline, then first come first served.
-/// The lesser goes first.
+/// A job's place among its owner's: by rank, by priority, then by deadline, then first come first
+/// served. The lesser goes first.
 struct Precedence {
   std::uint64_t rank = UINT64_MAX;  ///< From a component that orders jobs.
   std::int64_t negated_priority = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <google/protobuf/stubs/logging.h>
 #include <p2hp/error.hpp>
 
 #include <string>
@@ -13,6 +14,7 @@ namespace p2hp::swarm {
 
 template <typename Message>
 Message parse(const std::string& bytes) {
+  const google::protobuf::LogSilencer quiet;  // or a peer could write to our standard error
   Message message;
   if (!message.ParseFromString(bytes))
     throw Error(ErrorCode::protocol, "a malformed frame came over the data channel");

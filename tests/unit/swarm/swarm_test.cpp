@@ -332,6 +332,17 @@ TEST_CASE("a tracker keeps its domain's entry in the table, and reads the others
   }
 }
 
+TEST_CASE("a peer's text that is not UTF-8 is refused, and nothing is written about it") {
+  using google::protobuf::SetLogHandler;
+  static int lines = 0;
+  const auto usual = SetLogHandler(
+      [](google::protobuf::LogLevel, const char*, int, const std::string&) { ++lines; });
+  const std::string passed_over = "\x32\x01\xff";  // field 6, with one byte
+  CHECK_THROWS_WITH(parse<Ask>(passed_over), Contains("malformed"));
+  SetLogHandler(usual);
+  CHECK(lines == 0);
+}
+
 TEST_CASE("the dispatcher's cache is for several workers that no worker of theirs can serve") {
   Domain domain;
   domain.has_cache = true;

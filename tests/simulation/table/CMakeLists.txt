@@ -5,4 +5,6 @@ p2hp_library(p2hp_simulated_table
 add_executable(simulate_table main.cpp)
 target_link_libraries(simulate_table PRIVATE p2hp_simulated_table)
 
-p2hp_test(kademlia SOURCES kademlia_test.cpp USES p2hp_simulated_table)
+p2hp_test(kademlia
+  SOURCES consistency_test.cpp experiments_test.cpp kademlia_test.cpp liars_test.cpp
+  USES p2hp_simulated_table)

@@ -3,8 +3,8 @@
 #include "fdtp/control/encodings.hpp"
 #include "fdtp/control/selection.hpp"
 #include "fdtp/http/parser.hpp"
+#include "tests/fuzz/catalogue.hpp"
 #include "tests/fuzz/promises.hpp"
-#include "tests/fuzz/targets.hpp"
 
 namespace p2hp::fuzz {
 namespace {
@@ -27,8 +27,6 @@ std::string parsed(std::string_view input, std::size_t at_a_time) {
   return request.method + " " + request.path + " " + parser.body();
 }
 
-}  // namespace
-
 void fuzz_control_message(std::string_view input) {
   using namespace control;
   const auto request = attempt([&] { return read_request(input, encoding_of(input)); });
@@ -45,6 +43,34 @@ void fuzz_http(std::string_view input) {
   const auto at_once = attempt([&] { return parsed(input, SIZE_MAX); });
   const auto in_pieces = attempt([&] { return parsed(input, 7); });
   expect(!at_once || !in_pieces || at_once == in_pieces, "a request does not depend on its cuts");
+}
+
+}  // namespace
+
+std::vector<Target> of_the_api() {
+  return {
+      {"control_json",
+       fuzz_control_message,
+       3000,
+       {{R"({"GetJobs":{)", R"("match":)", "[", "{", R"("name":"a*\u001b",)", R"("state":"done",)",
+         R"("id":)", "7", "}", "]", R"(,"order":"-id")", R"(,"fields":"steps.id,name")", "}}"},
+        {R"({"SubmitJob":{"job":{)", R"("command":["é"],)", R"("hard":)", "true", R"(,"by":)",
+         "null", "}}}"}}},
+      {"control_xml",
+       fuzz_control_message,
+       3000,
+       {{"<?xml version='1.0'?>", "<!-- c -->", "<GetJobs", " limit='1'", ">", "<Job>", "<ID>", "7",
+         "</ID>", "<Name>", "&amp;", "<![CDATA[<]]>", "</Name>", "</Job>", "</GetJobs>"},
+        {"<!DOCTYPE a [<!ENTITY x 'y'>]>", "<CreateToken", " xmlns:a='b'", " secret='AA=='",
+         "/>"}}},
+      {"http",
+       fuzz_http,
+       5000,
+       {{"POST", " /a", "%20", "?", "b=c", "&", " HTTP/1.1\r\n", "Host: h\r\n",
+         "Content-Length: 2\r\n", "\r\n", "ab"},
+        {"PUT / HTTP/1.1\r\n", "Host: h\r\n", "Transfer-Encoding: chunked\r\n", "\r\n", "1", ";x",
+         "\r\na\r\n", "0\r\n", "T: t\r\n", "\r\n"}}},
+  };
 }
 
 }  // namespace p2hp::fuzz

@@ -5,11 +5,13 @@
 #include "apps/clustalw/sequences/fasta.hpp"
 #include "apps/clustalw/tree/dnd.hpp"
 #include "apps/clustalw/tree/newick.hpp"
+#include "tests/fuzz/catalogue.hpp"
 #include "tests/fuzz/promises.hpp"
-#include "tests/fuzz/targets.hpp"
 
 namespace p2hp::fuzz {
 namespace {
+
+using namespace std::string_literals;
 
 /// As `attempt`, for a parser whose errors repeat the user's own names as they are.
 template <typename Parser>
@@ -20,8 +22,6 @@ auto try_to(Parser parse) -> std::optional<decltype(parse())> {
     return std::nullopt;
   }
 }
-
-}  // namespace
 
 void fuzz_clustalw_fasta(std::string_view input) {
   const auto sequences = try_to([&] { return clustalw::parse_fasta(input, "in.fasta"); });
@@ -70,6 +70,32 @@ void fuzz_clustalw_options(std::string_view input) {
   if (!options) return;
   expect(options->help || !options->input_file.empty(), "there is an input");
   expect(options->pairwise.pairs_per_task != 0U, "a task has pairs");
+}
+
+}  // namespace
+
+std::vector<Target> of_clustalw() {
+  return {
+      {"clustalw_fasta",
+       fuzz_clustalw_fasta,
+       5000,
+       {{">", "a", " b", "\n", "ACGT", "-", "\r\n", ">", "c", "\n", "MKV*", "\n"}}},
+      {"clustalw_messages",
+       fuzz_clustalw_messages,
+       5000,
+       {{"\0\0\0\0"s, "\2\0\0\0"s, "\1\0\0\0"s, "\1", "\1\0\0\0"s, "\2"}}},
+      {"clustalw_options",
+       fuzz_clustalw_options,
+       5000,
+       {{"-infile", "=", "a.fa", "\n", "-type=", "dna", "\n", "-quiet", "\n", "-newtree=", "t"},
+        {"a.fa", "\n", "/gapopen=", "+1.5", "\n", "-maxdiv=", "30", ".5", "\n", "-output=", "ph"}}},
+      {"clustalw_tree",
+       fuzz_clustalw_tree,
+       5000,
+       {{"(",  "(",   "a", ":", "0.1", ",", "'b'", ":", "-2e-1", ")", "95",
+         ":1", "[x]", ",", "c", ":0",  ",", "\n",  "C", ":9",    ")", ";"},
+        {"(", "(", "a", ",", "B", ")", ",", "(", "c", ",", "C", ")", ")", ";"}}},
+  };
 }
 
 }  // namespace p2hp::fuzz

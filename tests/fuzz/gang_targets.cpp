@@ -1,8 +1,9 @@
-#include "tests/fuzz/gang_targets.hpp"
+// The command line of p2hp-mpiexec.
 
 #include <algorithm>
 
 #include "apps/p2hp/mpiexec/command.hpp"
+#include "tests/fuzz/catalogue.hpp"
 #include "tests/fuzz/promises.hpp"
 
 namespace p2hp::fuzz {

@@ -1,7 +1,8 @@
-#include "tests/fuzz/holder_targets.hpp"
+// What members of the table read from each other.
 
 #include "datapool/dht/holding.hpp"
 #include "datapool/dht/secret.hpp"
+#include "tests/fuzz/catalogue.hpp"
 #include "tests/fuzz/promises.hpp"
 
 namespace p2hp::fuzz {

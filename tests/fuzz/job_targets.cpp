@@ -1,8 +1,9 @@
-// What a job, its tasks and their results bring from other PCs.
+// What invitations, jobs, tasks and results bring from other PCs.
 
 #include <set>
 
 #include "fdtp/identity/signatures.hpp"
+#include "fdtp/identity/token.hpp"
 #include "fdtp/identity/validity.hpp"
 #include "fdtp/identity/warrants.hpp"
 #include "fdtp/schema/conversions.hpp"
@@ -10,8 +11,8 @@
 #include "fdtp/schema/outputs.hpp"
 #include "fdtp/schema/task.hpp"
 #include "fdtp/values/pattern.hpp"
+#include "tests/fuzz/catalogue.hpp"
 #include "tests/fuzz/promises.hpp"
-#include "tests/fuzz/targets.hpp"
 
 namespace p2hp::fuzz {
 namespace {
@@ -47,8 +48,7 @@ wire::JobSpec listed_job() {
   return spec;
 }
 
-}  // namespace
-
+/// The only job that a target may accept.
 const wire::JobSpec& signed_job() {
   static const wire::JobSpec job = [] {
     wire::JobSpec spec;
@@ -62,10 +62,18 @@ const wire::JobSpec& signed_job() {
   return job;
 }
 
+/// The only warrant that a target may accept.
 wire::Attach::Holding warranted_holding() {
   wire::Attach::Holding holding;
   *holding.add_warrants() = make_warrant("secret", "pc", {{3, 5}});
   return holding;
+}
+
+void fuzz_token(std::string_view input) {
+  const auto token = attempt([&] { return decode_token(input); });
+  if (!token) return;
+  expect(decode_token(encode_token(*token)).SerializeAsString() == token->SerializeAsString(),
+         "a token survives its text");
 }
 
 void fuzz_signature(std::string_view input) {
@@ -162,6 +170,61 @@ void fuzz_pattern(std::string_view input) {
   expect(matches(plain, text), "a text's pattern matches it");
   const std::vector<std::string> parts = parts_of(text);
   matches(parts.front(), parts.back());
+}
+
+}  // namespace
+
+std::vector<Target> of_jobs_and_members() {
+  wire::Token token;
+  token.add_addresses("pool.test:7427");
+  token.set_secret("0123456789abcdef");
+  wire::Task task;
+  task.set_input("in/{n}*.txt");
+  task.add_parameters("[1]");
+  wire::File& file = *task.add_files();
+  file.set_path("in/a");
+  *file.mutable_blob() = to_wire(Blob::of("a"));
+  wire::Result result;
+  result.set_output("text");
+  *result.add_files() = *result.add_puts() = file;
+  return {
+      {"token",
+       fuzz_token,
+       5000,
+       {{"p2hp1_", "\n", encode_token(token).substr(6), " "}, {"p2hp1_", "="}}},
+      {"signature", fuzz_signature, 500, {{signed_job().SerializeAsString(), "\xc8\x01\x01"}}},
+      {"certificate",
+       fuzz_certificate,
+       1000,
+       {{signed_job().signature().certificate(), "\n"},
+        {"-----BEGIN CERTIFICATE-----\n", "Proc-Type: 4,ENCRYPTED\n", "DEK-Info: AES-128-CBC,",
+         std::string(32, '0'), "\n\nAAAA\n", "-----END CERTIFICATE-----\n"}}},
+      {"warrants",
+       fuzz_warrants,
+       2000,
+       {{warranted_holding().SerializeAsString(), "\x22\x04\x0a\x02\x08\x01"}}},
+      {"job_spec",
+       fuzz_job_spec,
+       3000,
+       {{signed_job().SerializeAsString(), "\x40\x01", "\x52\x03*.o",
+         "\x5a\x03"
+         "A=1"}}},
+      {"task", fuzz_task, 3000, {{task.SerializeAsString(), "\x08\x07"}}},
+      {"result", fuzz_result, 3000, {{result.SerializeAsString(), "\x08\x07"}}},
+      {"paths",
+       fuzz_paths,
+       5000,
+       {{"a", "/", "b", "\n", "task-0", "/", "a", "\n", "a", "/", "..", "/", "."}}},
+      {"placeholders",
+       fuzz_placeholders,
+       5000,
+       {{"out/", "{", "stem", "}", "{}", "{n}", "\n", "./", "a*", ".txt", "\n", "{}"}}},
+      {"pattern",
+       fuzz_pattern,
+       5000,
+       {{"out", "/", "*", ".", "[", "a-z", "]", "?", "\\"},
+        {"a/", "**", "/", "*", "\n", "a", "/", "b", "/", ".c"}}},
+  };
 }
 
 }  // namespace p2hp::fuzz

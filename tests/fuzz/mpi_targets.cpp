@@ -1,7 +1,8 @@
-#include "tests/fuzz/mpi_targets.hpp"
+// What a rank's library reads from the other ranks.
 
 #include "fdtp/values/frames.hpp"
 #include "sdk/mpi/engine.hpp"
+#include "tests/fuzz/catalogue.hpp"
 #include "tests/fuzz/promises.hpp"
 
 namespace p2hp::fuzz {

@@ -9,8 +9,9 @@
 #include "datapool/server/store/format.hpp"
 #include "fdtp/identity/machine.hpp"
 #include "fdtp/schema/group_settings.hpp"
+#include "tests/fuzz/catalogue.hpp"
 #include "tests/fuzz/promises.hpp"
-#include "tests/fuzz/targets.hpp"
+#include "tests/unit/fdtp/loopback.hpp"
 #include "worker/os/software_places.hpp"
 #include "worker/owner/pause.hpp"
 #include "worker/owner/preferences.hpp"
@@ -19,6 +20,9 @@
 
 namespace p2hp::fuzz {
 namespace {
+
+using namespace std::string_literals;
+using test::framed;
 
 const fs::path& scratch() {
   static const TemporaryFolder folder;
@@ -32,8 +36,6 @@ fs::path file_with(const fs::path& name, std::string_view content) {
   write_all(open_file(path, O_WRONLY | O_CREAT).get(), content);
   return path;
 }
-
-}  // namespace
 
 void fuzz_shown_text(std::string_view input) {
   const std::string line = printable(input);
@@ -149,6 +151,51 @@ void fuzz_backup_list(std::string_view input) {
   }
   file_with("store" / fs::path(datapool::format_marker), input);
   accepts([] { datapool::check_format(scratch() / "store"); });
+}
+
+}  // namespace
+
+std::vector<Target> of_a_pc() {
+  return {
+      {"shown_text",
+       fuzz_shown_text,
+       5000,
+       {{"a", "\r", "\n", "\x1b", "[2J", "é", "\xf0\x9f", "\x98\x80", "\xc2\x9b", "\t"}}},
+      {"hours",
+       fuzz_hours,
+       5000,
+       {{"mon", "-", "fri", " ", "19", ":", "00", "-", "07:00", ",", " ", "sat-sun"}, {"always"}}},
+      {"group_setting",
+       fuzz_group_setting,
+       2000,
+       {{"cores", "=", "2"},
+        {"memory=", "4", "G"},
+        {"users=", "ann", ",", "bob"},
+        {"idle=", "3", "m"}}},
+      {"day", fuzz_day, 2000, {{"2027", "-", "01", "-", "31"}}},
+      {"preferences",
+       fuzz_preferences,
+       1000,
+       {{"idle ", "10m", "\n", "cpu ", "50", "\n", "memory ", "2G", "\n", "users ", "a,b", "\n",
+         "hours 19:00-07:00\n", "battery yes\n", "cores 2\n", "tag gpu\n", "share /opt\n"}}},
+      {"pause", fuzz_pause, 500, {{"4000000000", " ", "boot", " ", "12345", "\n"}}},
+      {"machine", fuzz_machine, 2000, {{"host", " ", "lab-1", "\n", "card 0a\n", "folder /h\n"}}},
+      {"relocation",
+       fuzz_relocation,
+       1000,
+       {{"#!", " ", "/old/env", "/bin/", "python", " -u", "\n", "/old/env/lib", ":", "/old/two"},
+        {"\0"s, "/old/env", "/lib", ":", "/old/two", std::string(300, '\0')},
+        {"abcd", std::string(8, '\0'), "\1\0\0\0"s, "code"}}},
+      {"spool", fuzz_spool, 500, {{"\x0a\x02\x08\x01", "\x0a\x00"s}}},
+      {"record_file",
+       fuzz_record_file,
+       500,
+       {{framed("key"), framed("value"), framed("r" + std::string(40, 'd')), framed("")}}},
+      {"backup_list",
+       fuzz_backup_list,
+       300,
+       {{std::string(64, '0'), "  ", "blobs", "/", "a", "\n"}}},
+  };
 }
 
 }  // namespace p2hp::fuzz

@@ -1,6 +1,7 @@
-#include "tests/fuzz/relay_targets.hpp"
+// What ranks, workers and relays read from each other.
 
 #include "fdtp/http/response_parser.hpp"
+#include "tests/fuzz/catalogue.hpp"
 #include "tests/fuzz/promises.hpp"
 #include "worker/relay/door_socket.hpp"
 

@@ -55,10 +55,4 @@ bool Volunteers::is_excluded(const std::string& worker) {
   return worker_record(user, worker)["excluded"] == "true";
 }
 
-std::string numbers(int first, int last) {
-  std::string lines;
-  for (int number = first; number <= last; ++number) lines += std::to_string(number) + "\n";
-  return lines;
-}
-
 }  // namespace p2hp::test

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/end_to_end/sdk/main_task.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
 
@@ -33,8 +34,5 @@ class Volunteers : public MainTask {
  private:
   std::unique_ptr<Process> liar_;
 };
-
-/// What `seq` prints.
-std::string numbers(int first, int last);
 
 }  // namespace p2hp::test

@@ -9,6 +9,8 @@
 #include <iterator>
 #include <sstream>
 
+#include "tests/fixtures/shell.hpp"
+
 namespace p2hp::test {
 namespace {
 
@@ -79,9 +81,7 @@ Slurm::Slurm() {
 }
 
 std::string Slurm::ask(const Words& command) {
-  const Finished finished = run({command});
-  if (finished.status != 0) throw Error(ErrorCode::failed, command[0] + ": " + finished.err);
-  return finished.out;
+  return output_of_success(run({command}));
 }
 
 Words Slurm::jobs(const std::string& states) {

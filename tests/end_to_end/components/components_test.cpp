@@ -8,15 +8,12 @@
 
 #include "tests/end_to_end/use/reports.hpp"
 #include "tests/end_to_end/use/sleepers.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
 namespace {
 
 using Catch::Contains;
-
-bool has(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
-}
 
 struct Lab {
   Pool pool;
@@ -30,13 +27,13 @@ struct Lab {
 
   static bool comes_to_say(const Installation& home, const Words& command,
                            const std::string& part) {
-    return eventually([&] { return has(home.output_of(command), part); });
+    return eventually([&] { return contains(home.output_of(command), part); });
   }
 
   std::unique_ptr<Process> start_example(const std::string& name, const Words& arguments = {}) {
     auto process = std::make_unique<Process>(
         owner.command(Words{built_program("example-" + name)} + arguments));
-    REQUIRE(eventually([&] { return has(process->err(), ": registered"); }));
+    REQUIRE(eventually([&] { return contains(process->err(), ": registered"); }));
     return process;
   }
 
@@ -60,7 +57,7 @@ TEST_CASE_METHOD(Lab, "events are followed through a restart of the server, each
        {"member.joined", "worker.connected", "job.submitted", "task.failed", "job.ended",
         "process_group.started", "worker.disconnected", "backup.done"}) {
     CAPTURE(kind);
-    CHECK(eventually([&] { return has(follower->out(), kind); }));
+    CHECK(eventually([&] { return contains(follower->out(), kind); }));
   }
   CHECK(
       eventually([&] { return follower->out() == owner.output_of({"events", "--json"}) + "\n"; }));
@@ -115,7 +112,7 @@ TEST_CASE_METHOD(Lab, "a worker is drained, taken offline, and readmitted only b
   restart_server();
   CHECK(comes_to_say(owner, {"workers"}, "taken offline"));
   const Finished failed = owner.p2hp({"readmit", "pc"});
-  CHECK((failed.status == 1 && has(failed.err, "pc stays offline")));
+  CHECK((failed.status == 1 && contains(failed.err, "pc stays offline")));
   const std::string diagnostic = column(owner, {"nodes"}, "diagnostic_job").at(0);
   CHECK_THAT(owner.p2hp({"logs", diagnostic}).out, Contains("too hot"));
   CHECK_FALSE((sleepers.is_running(1) || sleepers.is_running(2)));
@@ -174,7 +171,7 @@ TEST_CASE_METHOD(Lab,
 
   owner.output_of({"user", "ann", "--core-hours", "0.0002"});  // 0.72 s
   const auto run = ann.start_p2hp({"run", "--array", "1-30", "--", "sleep", "0.06"});
-  CHECK(eventually([&] { return has(run->err(), "the user ann has used up its quota"); }));
+  CHECK(eventually([&] { return contains(run->err(), "the user ann has used up its quota"); }));
   check_error(ann.p2hp({"run", "--", "true"}), 1, "`p2hp user ann --core-hours N`");
   CHECK(column(ann, {"accounts"}, "over_quota") == Words{"true", "false"});
   owner.output_of({"user", "ann", "--core-hours", "none"});
@@ -245,7 +242,7 @@ TEST_CASE_METHOD(Lab, "a receiver of one's own publishes, calls, fails, hangs an
   auto served = std::async(std::launch::async, [&] { return receiver.serve_forever(); });
   const std::shared_ptr<void> stopper(nullptr, [&](void*) { receiver.stop(); });
   const Control control = Control::connect();
-  const auto is_listed = [&] { return has(control.call("<GetServices/>"), "mine"); };
+  const auto is_listed = [&] { return contains(control.call("<GetServices/>"), "mine"); };
 
   REQUIRE(eventually(is_listed));
   CHECK_THROWS_WITH(control.send("mine", "hang"), Contains("has gone"));

@@ -7,13 +7,14 @@
 #include <iostream>
 
 #include "tests/end_to_end/faults/process_table.hpp"
+#include "tests/fixtures/shell.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
 namespace {
 
 void administer(const Words& command) {
-  const Finished finished = run({command});
-  if (finished.status != 0) throw Error(ErrorCode::failed, command[0] + ": " + finished.err);
+  output_of_success(run({command}));
 }
 
 /// The kernel removes a namespace's devices at its leisure, so no name is used twice.
@@ -118,10 +119,7 @@ std::string Host::log() const {
 }
 
 int Host::count_in_log(const std::string& text) const {
-  const std::string lines = log();
-  int count = 0;
-  for (auto at = lines.find(text); at != std::string::npos; at = lines.find(text, at + 1)) ++count;
-  return count;
+  return static_cast<int>(count_of(log(), text));
 }
 
 Lan::Lan(const Words& server_flags, Words wrapper) : wrapper_(std::move(wrapper)) {

@@ -33,18 +33,8 @@ bool Gate::stays_open_until(const std::function<bool()>& condition) const {
   return eventually([&] { return !wake(seconds_) && condition(); });
 }
 
-Words script(const std::string& text) {
-  return {"--", "sh", "-c", text, "_", "{}"};
-}
-
 bool comes_to_say(const std::function<std::string()>& text, const std::string& words) {
   return eventually([&] { return text().find(words) != std::string::npos; });
-}
-
-std::size_t count_of(const std::string& text, const std::string& words) {
-  std::size_t count = 0;
-  for (std::size_t at = 0; (at = text.find(words, at)) != std::string::npos; ++at) ++count;
-  return count;
 }
 
 }  // namespace p2hp::test

@@ -3,6 +3,8 @@
 #include <string>
 
 #include "tests/fixtures/pool.hpp"
+#include "tests/fixtures/shell.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
 
@@ -24,12 +26,7 @@ class Gate {
   std::string seconds_;  // no other process has this argument
 };
 
-/// The end of `p2hp run` for a script, whose $1 is what {} stands for.
-Words script(const std::string& text);
-
 /// Waits until the text has the words, and says whether it did.
 bool comes_to_say(const std::function<std::string()>& text, const std::string& words);
-
-std::size_t count_of(const std::string& text, const std::string& words);
 
 }  // namespace p2hp::test

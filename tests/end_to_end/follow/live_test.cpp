@@ -106,22 +106,21 @@ TEST_CASE_METHOD(Owner, "watch shows running tasks and failures as they happen")
 }
 
 TEST_CASE_METHOD(Owner, "logs go from the running try to its result without loss or repeat") {
-  std::string numbers;
-  for (int number = 1; number <= 100'000; ++number) numbers += std::to_string(number) + "\n";
+  const std::string lines = numbers(1, 100'000);
   const std::string job =
       detach(script("seq 100000; seq 100000 >&2; " + gate.wait() + "; echo out; echo err >&2"));
   const auto one = user.start_p2hp({"logs", job, "0", "--follow"});
   const auto all = user.start_p2hp({"logs", job, "-f"});
   REQUIRE(gate.is_reached());
   const Finished so_far = user.p2hp({"logs", job});
-  CHECK((so_far.out == numbers && so_far.err == numbers));
-  CHECK(eventually([&] { return one->err() == numbers && all->err() == numbers; }));
+  CHECK((so_far.out == lines && so_far.err == lines));
+  CHECK(eventually([&] { return one->err() == lines && all->err() == lines; }));
 
   REQUIRE(gate.lets_one_pass());
   for (const Finished& whole : {one->wait(), all->wait(), user.p2hp({"logs", job, "1"})}) {
     CHECK(whole.status == 0);
-    CHECK((whole.out == numbers + "out\n"));
-    CHECK((whole.err == numbers + "err\n"));
+    CHECK((whole.out == lines + "out\n"));
+    CHECK((whole.err == lines + "err\n"));
   }
   check_error(user.p2hp({"logs", job, "2"}), 2, "has no task \"2\"");
 }

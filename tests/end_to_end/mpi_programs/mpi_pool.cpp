@@ -1,7 +1,5 @@
 #include "mpi_pool.hpp"
 
-#include <sstream>
-
 namespace p2hp::test {
 namespace {
 
@@ -18,19 +16,6 @@ void raise_loopback() {
 }
 
 }  // namespace
-
-std::string output_of_success(const Finished& finished) {
-  if (finished.status == 0) return finished.out;
-  throw Error(ErrorCode::failed,
-              "status " + std::to_string(finished.status) + ": " + finished.err + finished.out);
-}
-
-std::multiset<std::string> lines_of(const std::string& text) {
-  std::multiset<std::string> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.insert(line);
-  return lines;
-}
 
 fs::path own_program(const std::string& name) {
   return source_file("tests/end_to_end/mpi_programs/programs") / name;

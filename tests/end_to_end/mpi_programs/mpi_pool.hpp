@@ -1,15 +1,10 @@
 #pragma once
 
-#include <set>
-
 #include "tests/fixtures/pool.hpp"
+#include "tests/fixtures/shell.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
-
-/// The standard output of what must succeed.
-std::string output_of_success(const Finished& finished);
-
-std::multiset<std::string> lines_of(const std::string& text);
 
 /// A file in `programs`.
 fs::path own_program(const std::string& name);

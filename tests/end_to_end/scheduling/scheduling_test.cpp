@@ -2,6 +2,8 @@
 
 #include "tests/end_to_end/use/reports.hpp"
 #include "tests/end_to_end/use/sleepers.hpp"
+#include "tests/fixtures/shell.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
 namespace {
@@ -28,16 +30,6 @@ struct Lab {
   }
 };
 
-Words script(const std::string& text) {
-  return {"--", "sh", "-c", text, "_", "{}"};
-}
-
-std::string numbers_to(int last) {
-  std::string lines;
-  for (int number = 1; number <= last; ++number) lines += std::to_string(number) + "\n";
-  return lines;
-}
-
 TEST_CASE_METHOD(Lab, "a small job gets its share behind another user's million long tasks") {
   add_worker("pc", "2");
   const Sleepers theirs;
@@ -49,7 +41,7 @@ TEST_CASE_METHOD(Lab, "a small job gets its share behind another user's million 
   const Installation& ann = pool.join("user", "ann");
   CHECK(ann.start_p2hp(Words{"run", "--array", "1-3"} + script("echo $1"))
             ->wait(std::chrono::seconds(60))
-            .out == numbers_to(3));
+            .out == numbers(1, 3));
   CHECK((theirs.starts(1) && theirs.starts(2)));  // the one that was preempted is back
 
   const Sleepers hers;
@@ -82,7 +74,7 @@ TEST_CASE_METHOD(Lab, "J1: a PC that fails every task is set aside, and the job 
   const Finished finished = owner.p2hp(Words{"run", "--retries", "0", "--array", "1-40"} +
                                        script(on_odd_pc + " && exit 1; sleep 0.05; echo $1"));
   CHECK(finished.status == 0);
-  CHECK(finished.out == numbers_to(40));
+  CHECK(finished.out == numbers(1, 40));
 
   // The last task stays, so that there is something to ask about.
   const std::string job =
@@ -141,7 +133,7 @@ TEST_CASE_METHOD(Lab, "J7: the last task on the slowest PC is copied, and the fi
   add_worker("fast");
   const Finished finished = runner->wait(std::chrono::seconds(60));
   CHECK(finished.status == 0);
-  CHECK(finished.out == numbers_to(4));
+  CHECK(finished.out == numbers(1, 4));
   CHECK(slow.ends(1));
 }
 

@@ -5,6 +5,8 @@
 
 #include "tests/end_to_end/use/sleepers.hpp"
 #include "tests/fixtures/manual.hpp"
+#include "tests/fixtures/shell.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
 namespace {
@@ -12,17 +14,7 @@ namespace {
 using Catch::Contains;
 
 std::string output_of(const Command& command) {
-  const Finished finished = run(command);
-  INFO(command.argv[0] << " wrote: " << finished.out << finished.err);
-  REQUIRE(finished.status == 0);
-  return finished.out;
-}
-
-std::multiset<std::string> lines_in(const std::string& text) {
-  std::multiset<std::string> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.insert(line);
-  return lines;
+  return output_of_success(run(command));
 }
 
 constexpr const char* tutorial = "docs/tutorial-sdk.md";
@@ -59,7 +51,7 @@ void check_libraries(const fs::path& programs) {
     CHECK(output_of({{"nm", programs / program}}).find("db_env_create") == std::string::npos);
   }
 #ifndef P2HP_SANITIZED  // a sanitizer brings libraries of its own
-  for (const std::string& library : lines_in(output_of({{"ldd", programs / "shout"}}))) {
+  for (const std::string& library : lines_of(output_of({{"ldd", programs / "shout"}}))) {
     CHECK_THAT(library, Contains("linux-vdso") || Contains("ld-linux") || Contains("libc.so") ||
                             Contains("libm.so"));
   }
@@ -92,7 +84,7 @@ TEST_CASE("the tutorial's programs build against the installed package, and run 
     Command driver = user->command({"./driver"});
     driver.folder = programs;
     driver.environment["PATH"] = pool.folder() / "nowhere";
-    CHECK((lines_in(output_of(driver)) == expected));
+    CHECK((lines_of(output_of(driver)) == expected));
     for (const CodeBlock& block : blocks) {
       if (block.language == "console") check_console(block.text, *user, home, programs);
     }

@@ -20,12 +20,6 @@ using Catch::Contains;
 using Catch::StartsWith;
 using transfer::Frame;
 
-std::size_t occurrences(const std::string& text, const std::string& part) {
-  std::size_t count = 0;
-  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos; ++at) ++count;
-  return count;
-}
-
 /// A put that has begun, of a file that never ends.
 class Upload {
  public:
@@ -124,7 +118,7 @@ TEST_CASE_METHOD(Scene, "half-open connections are bounded, and keep nobody out"
   CHECK(outcome(member.ask(wrap(wire::ListJobs()))) == "ok");
 
   CHECK(eventually([&] { return open_files() - before < 20; }));
-  const std::size_t lines = occurrences(pool.server().node().err(), "half open");
+  const std::size_t lines = count_of(pool.server().node().err(), "half open");
   CHECK(lines > 0);
   CHECK(lines < 25);
 }
@@ -143,7 +137,7 @@ TEST_CASE_METHOD(Scene, "failed attempts to join are rationed, and a classroom's
   }
   CHECK(looked_at >= burst);
   for (int more = 0; more < 40; ++more) try_to_join(random_secret(), "guesser", key);
-  CHECK(occurrences(pool.server().node().err(), "attempts to join") < 25);
+  CHECK(count_of(pool.server().node().err(), "attempts to join") < 25);
   CHECK(outcome(dial(owner, wire::DATAPOOL).ask(wrap(wire::ListJobs()))) == "ok");
   CHECK(eventually([&] { return try_to_join(secret, "late").has_joined(); }));
 }
@@ -220,8 +214,8 @@ TEST_CASE_METHOD(Scene, "a user is told once in each command that delivered resu
   const std::string id = std::to_string(read.job());
   for (const char* command : {"workers", "jobs"}) {
     const std::string said = home.p2hp({command}).err;
-    CHECK(occurrences(said, "caught lying") == 1);
-    CHECK(occurrences(said, "may be wrong") == 1);
+    CHECK(count_of(said, "caught lying") == 1);
+    CHECK(count_of(said, "may be wrong") == 1);
     CHECK_THAT(said, Contains("job " + id));
   }
   CHECK_THAT(pool.server().p2hp({"workers"}).err, !Contains("lying"));

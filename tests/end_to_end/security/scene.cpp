@@ -155,8 +155,4 @@ std::string outcome(const wire::Message& answer) {
   return answer.has_failure() ? describe(from_wire(answer.failure())) : "ok";
 }
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 }  // namespace p2hp::test

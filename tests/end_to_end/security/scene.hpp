@@ -8,6 +8,7 @@
 #include "fdtp/transfer/data_channel.hpp"
 #include "tests/end_to_end/security/line.hpp"
 #include "tests/fixtures/pool.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
 
@@ -74,7 +75,5 @@ wire::Message report_of(std::uint64_t job, TaskIndex task, const std::string& ou
 
 /// "ok", or the failure as `describe` gives it.
 std::string outcome(const wire::Message& answer);
-
-bool contains(std::string_view text, std::string_view part);
 
 }  // namespace p2hp::test

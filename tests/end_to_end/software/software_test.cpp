@@ -1,15 +1,13 @@
 #include <catch2/catch.hpp>
 
 #include "tests/end_to_end/software/isolated_worker.hpp"
+#include "tests/fixtures/shell.hpp"
 
 namespace p2hp::test {
 namespace {
 
 std::string shell(const fs::path& folder, const std::string& script) {
-  const Finished finished = run({{"sh", "-ec", "umask 022; " + script}, {}, folder});
-  INFO(finished.err);
-  REQUIRE(finished.status == 0);
-  return finished.out;
+  return output_of_success(run({{"sh", "-ec", "umask 022; " + script}, {}, folder}));
 }
 
 }  // namespace

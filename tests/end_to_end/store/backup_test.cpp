@@ -7,6 +7,7 @@
 
 #include "fdtp/values/digest.hpp"
 #include "tests/fixtures/pool.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
 namespace {
@@ -37,12 +38,6 @@ struct PoolWithData : Pool {
   const fs::path blob = fs::path("blobs") / Digest::of(content).hex();
 };
 
-std::string numbers_up_to(int last) {
-  std::string lines = "1";
-  for (int number = 2; number <= last; ++number) lines += "\n" + std::to_string(number);
-  return lines;
-}
-
 TEST_CASE_METHOD(PoolWithData, "a busy pool restored elsewhere keeps its work and its workers") {
   const Installation& early = join("worker", "early");
   const std::string job = server().output_of(
@@ -63,7 +58,7 @@ TEST_CASE_METHOD(PoolWithData, "a busy pool restored elsewhere keeps its work an
 
   CHECK(serves_data(heir));
   heir.output_of({"wait", job});
-  CHECK(heir.output_of({"get", job}) == numbers_up_to(30));
+  CHECK(heir.output_of({"get", job}) + "\n" == numbers(1, 30));
   CHECK(heir.output_of({"run", "--", "echo", "new"}) == "new");
   CHECK_THAT(heir.p2hp({"get", lost_job}).err, Contains("there is no job " + lost_job));
   CHECK(eventually([&] {

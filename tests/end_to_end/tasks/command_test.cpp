@@ -3,24 +3,21 @@
 #include "tests/end_to_end/use/reports.hpp"
 #include "tests/end_to_end/use/sleepers.hpp"
 #include "tests/fixtures/manual.hpp"
+#include "tests/fixtures/shell.hpp"
 
 namespace p2hp::test {
 namespace {
 
 using Catch::Contains;
 
-Words shell(const std::string& script) {
-  return {"--", "sh", "-c", script, "_", "{}"};
-}
-
 /// A server with two slots, and its owner.
 class Commands {
  public:
-  Finished run(const Words& flags, const std::string& script) {
-    return user.p2hp(Words{"run"} + flags + shell(script));
+  Finished run(const Words& flags, const std::string& text) {
+    return user.p2hp(Words{"run"} + flags + script(text));
   }
-  std::string detach(const Words& flags, const std::string& script) {
-    return user.output_of(Words{"run", "--detach"} + flags + shell(script));
+  std::string detach(const Words& flags, const std::string& text) {
+    return user.output_of(Words{"run", "--detach"} + flags + script(text));
   }
 
   explicit Commands(const std::string& slots = "2") : pool({"--slots", slots}) {}

@@ -5,6 +5,8 @@
 #include "tests/end_to_end/use/either_pool.hpp"
 #include "tests/end_to_end/use/reports.hpp"
 #include "tests/end_to_end/use/sleepers.hpp"
+#include "tests/fixtures/shell.hpp"
+#include "tests/fixtures/text.hpp"
 
 namespace p2hp::test {
 namespace {
@@ -16,8 +18,8 @@ void write_script(const fs::path& path, const std::string& text) {
   fs::permissions(path, fs::perms::owner_all);
 }
 
-Words shell_tasks(const std::string& array, const std::string& script) {
-  return {"--array", array, "--", "sh", "-c", script, "_", "{}"};
+Words shell_tasks(const std::string& array, const std::string& text) {
+  return Words{"--array", array} + script(text);
 }
 
 Words run_shell(const std::string& array, const std::string& script) {
@@ -123,13 +125,11 @@ TEST_CASE_METHOD(EitherPool, "a failing task is named with its cause, and the ot
 }
 
 TEST_CASE_METHOD(EitherPool, "a task that fails by chance is retried, and printed once") {
-  std::string expected;
-  for (int number = 1; number <= 30; ++number) expected += std::to_string(number) + "\n";
   const Finished finished =
       user.p2hp(Words{"run", "--retries", "60"} +
                 shell_tasks("1-30", "echo $1; [ $(od -An -N1 -tu1 /dev/urandom) -lt 128 ]"));
   CHECK(finished.status == 0);
-  CHECK(finished.out == expected);
+  CHECK(finished.out == numbers(1, 30));
 }
 
 TEST_CASE_METHOD(EitherPool, "a detached job is waited for, read and removed") {

@@ -322,8 +322,7 @@ TEST_CASE_METHOD(Scene, "each role may send only its own control messages, whome
                        [&](const auto& call) { return owners.contains(call.request->name()); });
   for (const wire::Role role :
        {wire::OWNER, wire::USER, wire::WORKER, wire::DISPATCHER, wire::MONITOR, wire::DATAPOOL}) {
-    const bool is_servers = role == wire::OWNER || role == wire::DATAPOOL;
-    const Actor sender = is_servers ? actor_of(pool.server(), role) : enrol(role, role_name(role));
+    const Actor sender = actor_as(role);
     Names taken;
     for (const control::Call& call : calls) {
       const wire::Message answer =

@@ -43,6 +43,12 @@ Actor Scene::enrol(wire::Role role, const std::string& name) const {
   return actor({role, joined.member().name()}, {joined.certificate(), key});
 }
 
+Actor Scene::actor_as(wire::Role role) {
+  if (role == wire::STRANGER) return stranger;
+  if (role == wire::OWNER || role == wire::DATAPOOL) return actor_of(pool.server(), role);
+  return enrol(role, role_name(role));
+}
+
 void Scene::revoke(const std::string& name) const {
   wire::Revoke request;
   request.set_name(name);

@@ -38,6 +38,8 @@ struct Scene {
   wire::Message try_to_join(const std::string& secret, const std::string& name,
                             const std::string& key = make_key()) const;
   Actor enrol(wire::Role role, const std::string& name) const;
+  /// The stranger, the server's own owner or Datapool, or a new member of any other role.
+  Actor actor_as(wire::Role role);
   void revoke(const std::string& name) const;
 
   /// To the server, unless another address is given.

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 #include <csignal>
 
-#include "../../unit/sandbox/sleepers.hpp"
+#include "../../unit/sandbox/sleep_processes.hpp"
 #include "tests/end_to_end/software/isolated_worker.hpp"
 
 namespace p2hp::test {
@@ -50,7 +50,7 @@ TEST_CASE("V1: no process survives its task, or a worker that is killed") {
   const std::string isolation = GENERATE(from_range(isolations()));
   CAPTURE(isolation);
   Confined pc(isolation);
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   CHECK(pc.shell(sleepers.escape() + "echo done").out == "done\n");
   CHECK(sleepers.count() == 0);
   pc.pool.server().output_of(
@@ -115,7 +115,7 @@ TEST_CASE("V7: a volunteer's tasks have idle priority, and end with their worker
   volunteer.start_node({"join", pool.server().output_of({"invite"}), "--slots", "1"});
   CHECK(pool.server().output_of({"run", "--", "sh", "-c", "nice; ionice"}) == "19\nidle");
 
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   pool.server().output_of({"run", "--detach", "--", "sh", "-c", sleepers.command()});
   REQUIRE(eventually([&] { return sleepers.count() == 1; }, std::chrono::seconds(200)));
   volunteer.node().signal(SIGKILL);

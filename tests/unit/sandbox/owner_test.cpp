@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "fdtp/values/time.hpp"
-#include "sleepers.hpp"
+#include "sleep_processes.hpp"
 #include "slot.hpp"
 #include "tests/fixtures/process.hpp"
 #include "worker/os/linux/process_table.hpp"
@@ -105,7 +105,7 @@ time.sleep(600))"));
 
 TEST_CASE("a frozen task gives its checkpoint, stays frozen, and can be ended") {
   SLOT_UNDER_EACH_SCHEME(slot);
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   slot.terms().checkpoints = {"state"};
   slot.start("echo 1 > state; " + sleepers.escape() + sleepers.command());
   REQUIRE(eventually([&] { return sleepers.count() == 4; }));
@@ -137,7 +137,7 @@ TEST_CASE("V1: no process survives a launcher that is killed, frozen or not", "[
   const bool frozen = GENERATE(false, true);
   const bool outer = GENERATE(false, true);
   CAPTURE(frozen, outer);
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   slot.start(sleepers.escape() + sleepers.command());
   REQUIRE(eventually([&] { return sleepers.count() == 4; }));
   if (frozen) {

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 #include <thread>
 
-#include "sleepers.hpp"
+#include "sleep_processes.hpp"
 #include "slot.hpp"
 #include "tests/fixtures/process.hpp"
 
@@ -15,14 +15,14 @@ const std::string fresh_folders = "data.txt folder program\n700\n700\n";
 
 TEST_CASE("V1: a task's children and daemons end with it, though they hold its pipes", "[user]") {
   SLOT_UNDER_EACH_SCHEME(slot);
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   CHECK(slot.printed_by(sleepers.escape() + "echo done") == "done\n");
   CHECK(sleepers.count() == 0);
 }
 
 TEST_CASE("closing a sandbox ends its task and removes its files") {
   SLOT_UNDER_EACH_SCHEME(slot);
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   slot.sandbox().start(
       {"sh", "-c", "mkdir -p a/b; chmod 0 a $TMPDIR; " + sleepers.escape() + sleepers.command()});
   REQUIRE(eventually([&] { return sleepers.count() == 4; }));
@@ -33,7 +33,7 @@ TEST_CASE("closing a sandbox ends its task and removes its files") {
 
 TEST_CASE("another thread can interrupt a task") {
   SLOT_UNDER_EACH_SCHEME(slot);
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   worker::Sandbox& sandbox = slot.sandbox();
   sandbox.start({"sh", "-c", sleepers.escape() + sleepers.command()});
   REQUIRE(eventually([&] { return sleepers.count() == 4; }));
@@ -44,7 +44,7 @@ TEST_CASE("another thread can interrupt a task") {
 
 TEST_CASE("no task survives the thread that made its sandbox") {
   SLOT_UNDER_EACH_SCHEME(slot);
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   bool started = false;
   std::thread([&] {
     slot.sandbox().start({"sh", "-c", sleepers.escape() + sleepers.command()});
@@ -96,7 +96,7 @@ TEST_CASE("removal follows no link") {
   write_file(kept / "file", "kept");
   const std::string links = "mkdir d; ln -s " + kept.string() + " l; cp -P l d; ln -s ../.. d/up; ";
   CHECK(slot.printed_by(links).empty());
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   slot.sandbox().start({"sh", "-c", links + sleepers.command()});
   REQUIRE(eventually([&] { return sleepers.count() == 1; }));
   slot.close();

@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 #include <csignal>
 
-#include "sleepers.hpp"
+#include "sleep_processes.hpp"
 #include "slot.hpp"
 #include "stand_in_worker.hpp"
 #include "tests/fixtures/process.hpp"
@@ -24,7 +24,7 @@ TEST_CASE("V1: no process survives a worker that is killed", "[user]") {
   const Scheme scheme = GENERATE(from_range(schemes()));
   CAPTURE(scheme.name);
   const TemporaryFolder folder;
-  const Sleepers sleepers;
+  const SleepProcesses sleepers;
   Process worker({{this_program(), stand_in_worker_flag, scheme.name, "none", folder.path(),
                    sleepers.escape() + sleepers.command()}});
   REQUIRE(eventually([&] { return sleepers.count() == 4; }));

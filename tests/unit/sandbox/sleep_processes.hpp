@@ -9,7 +9,7 @@
 namespace p2hp::test {
 
 /// Sleeping processes that a task starts, known on the host by the odd length of their sleep.
-class Sleepers {
+class SleepProcesses {
  public:
   std::string command() const { return "sleep " + seconds_; }
 

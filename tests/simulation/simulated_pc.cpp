@@ -74,12 +74,6 @@ void SimulatedPc::freeze(bool frozen) {
   for (const auto& action : std::exchange(after_thaw_, {})) action();
 }
 
-std::size_t SimulatedPc::blobs_held() const {
-  std::size_t count = 0;
-  for (const auto& [stay, blobs] : held_) count += blobs.size();
-  return count;
-}
-
 wire::WorkerHeartbeat SimulatedPc::describe() {
   wire::WorkerHeartbeat heartbeat;
   wire::Hardware& hardware = *heartbeat.mutable_hardware();

@@ -66,7 +66,6 @@ class SimulatedPc : public worker::Pc {
 
   /// Whether it runs nothing, and keeps no file and no result.
   bool is_clean() const { return running_.empty() && held_.empty() && spool_.jobs().empty(); }
-  std::size_t blobs_held() const;
 
   wire::WorkerHeartbeat describe() override;
   void look_for(std::vector<std::string> names) override;

@@ -1,7 +1,7 @@
 // A main task and its subtask program in one. Subtask i answers i * i.
 //
-//   faults_workload start COUNT MICROSECONDS   prints the job's id, then "index output" as they
-//   come faults_workload attach JOB POSITION        prints the results from that position on
+//   faults_workload start COUNT MICROSECONDS   prints the job's id, then each "index output"
+//   faults_workload attach JOB POSITION        prints the results from that position on
 
 #include <p2hp/main_api.hpp>
 #include <p2hp/sub_api.hpp>

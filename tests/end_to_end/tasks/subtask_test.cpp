@@ -192,7 +192,7 @@ TEST_CASE_METHOD(Subtasks, "the time remaining is to the limit or deadline that 
 TEST_CASE_METHOD(Subtasks, "a subtask's progress reaches its owner") {
   const Job job = closed_job({"progress 0.1\nprogress 0.42\nhang"}, probing());
   CHECK(eventually([&] {
-    return pool.server().output_of({"why", std::to_string(job.id()), "0"}).find("42") !=
+    return pool.server().output_of({"why", std::to_string(job.id()), "0"}).find("42% done") !=
            std::string::npos;
   }));
 }

@@ -25,7 +25,6 @@ class Desk {
 
   /// Starts the watcher, as that of a worker that runs tasks.
   void watch(bool always = false);
-  void stop_watching() { watcher_.reset(); }
 
   worker::Wishes wishes() const;
 

@@ -1,45 +1,13 @@
 """Workers that are 100 ms away, and a server with a slow disk."""
 
-import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 
 from .bench import ROOT, Bench
-from .measuring import require, timed
+from .networks import NEAR, ROUND_TRIP, far_network
 from .pool import Node, Pool
 from .work import folder_to_a_task, subtasks
 
-ROUND_TRIP = 0.1
-NEAR, FAR = "10.77.0.1", "10.77.0.2"
 FILES = 10_000
-
-
-@contextmanager
-def started(*argv: str) -> Iterator[int]:
-    """A process that has printed a line to say that it is ready."""
-    with subprocess.Popen(argv, stdout=subprocess.PIPE) as process:
-        try:
-            require(process.stdout and process.stdout.readline(), f"{argv[0]} did not start")
-            yield process.pid
-        finally:
-            process.kill()
-
-
-@contextmanager
-def far_network() -> Iterator[list[str]]:
-    """Gives the words that run a command at the far end."""
-    with (
-        started("unshare", "--net", "sh", "-c", "echo; exec sleep infinity") as holder,
-        started("delay_line", str(round(500 * ROUND_TRIP)), "near", "far"),
-    ):
-        there = ["nsenter", "--target", str(holder), "--net"]
-        timed("ip", "link", "set", "far", "netns", holder)
-        ends = [(["env"], "near", NEAR, FAR), (there, "far", FAR, NEAR)]
-        for enter, device, own, other in ends:
-            timed(*enter, "ip", "address", "add", own, "peer", other, "dev", device)
-            timed(*enter, "ip", "link", "set", device, "txqueuelen", 10_000, "up")
-        yield there
 
 
 def far_workers(bench: Bench) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from .bench import Bench, note, rounded
 from .measuring import MIB, require, timed
+from .networks import lan
 from .plots import plot
 from .pool import Pool
-from .swarm import lan
 
 SIZES = [8, 64, 512, 4096, 32768, MIB // 4, MIB, 4 * MIB, 16 * MIB]
 GIGABIT = ["tbf", "rate", "1gbit", "burst", "128kb", "latency", "20ms"]

@@ -1,60 +1,17 @@
 """One large file for 20 workers that serve each other, each in a network namespace."""
 
 import hashlib
-import itertools
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from .bench import Bench
-from .far import started
-from .measuring import require, timed, until
+from .measuring import require, until
+from .networks import Host, lan
 from .pool import Node, Pool
 
 WORKERS = 20
 BYTES = 200_000_000
 SHAPE = ["tbf", "rate", "100mbit", "burst", "64kb", "latency", "50ms"]
-
-# The kernel removes a namespace's devices at its leisure, so no name is used twice.
-device_names = (f"device{number}" for number in itertools.count())
-
-
-@dataclass(frozen=True)
-class Host:
-    address: str
-    cable: str  # its end at the bridge
-    enter: list[str]
-
-    def shape(self, shape: Sequence[str] = SHAPE) -> None:
-        timed("tc", "qdisc", "add", "dev", self.cable, "root", *shape)
-        timed(*self.enter, "tc", "qdisc", "add", "dev", "eth0", "root", *shape)
-
-    def sent(self) -> int:
-        table = timed(*self.enter, "cat", "/proc/self/net/dev")[1].decode()
-        return int(table.split("eth0:")[1].split()[8])
-
-
-@contextmanager
-def lan(count: int) -> Iterator[list[Host]]:
-    bridge = next(device_names)
-    timed("ip", "link", "add", bridge, "up", "type", "bridge")
-    with ExitStack() as stack:
-        stack.callback(timed, "ip", "link", "delete", bridge)
-        hosts = []
-        for number in range(1, count + 1):
-            holder = stack.enter_context(
-                started("unshare", "--net", "sh", "-c", "echo; exec sleep infinity")
-            )
-            enter = ["nsenter", "--target", str(holder), "--net"]
-            host = Host(f"10.78.0.{number}", next(device_names), enter)
-            peer = ["peer", "name", "eth0", "netns", holder]
-            timed("ip", "link", "add", host.cable, "master", bridge, "up", "type", "veth", *peer)
-            setup = "ip address add $0/24 dev eth0; ip link set eth0 up; ip link set lo up"
-            timed(*enter, "sh", "-ec", setup, host.address)
-            hosts.append(host)
-        yield hosts
 
 
 def spread(file: Path, workers: int, domains: int, shaped: bool) -> tuple[float, float]:
@@ -79,7 +36,7 @@ def spread(file: Path, workers: int, domains: int, shaped: bool) -> tuple[float,
         placed = {worker["domain"] for worker in pool.server.report("workers")}
         require(len(placed) == min(domains, workers), f"the workers are in {placed}")
         for host in hosts if shaped else []:
-            host.shape()
+            host.shape(SHAPE)
         # The user is beside the Datapool, so the upload crosses no link and is not timed.
         tasks = ["--array", f"1-{workers}", "--input", file]
         pool.server.p2hp("run", "--detach", *tasks, "--", "sleep", 600)

@@ -165,7 +165,9 @@ TEST_CASE("a client that trickles its head or its body is refused") {
   const std::string start = GENERATE_COPY(post + "Slow: ", post + "Content-Length: 1000\r\n\r\n");
   Browser browser(site.port);
   browser.send(start);
-  for (int sent = 0; sent < 900 && !browser.await(POLLIN, 30ms); ++sent) browser.send("x");
+  int sent = 0;
+  for (; sent < 900 && !browser.await(POLLIN, 30ms); ++sent) browser.send("x");
+  CHECK(sent < 900);  // or it was refused only for falling silent
   CHECK_THAT(browser.read(), StartsWith("HTTP/1.1 408"));
 }
 

@@ -33,12 +33,15 @@ Addresses pool_addresses(const Home& home, const wire::NodeSettings& settings) {
 
 KnownSites::KnownSites(const Home& home, Network& network) {
   network.learn_sites(read_known_sites(home));
-  network.watch_sites([home](const wire::Sites& sites) {
-    try {
-      save_known_sites(home, sites);
-    } catch (const std::exception&) {
-      return;  // on a full or read-only disk they serve this process alone
-    }
+  network.watch_sites([this, home](const wire::Sites& sites) {
+    saving_ = std::async(std::launch::async, [home, sites, earlier = std::move(saving_)]() mutable {
+      earlier = {};  // waits for it
+      try {
+        save_known_sites(home, sites);
+      } catch (const std::exception&) {
+        return;  // on a full or read-only disk they serve this process alone
+      }
+    });
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "fdtp/identity/home.hpp"
 #include "fdtp/messages/network.hpp"
 
@@ -22,9 +24,13 @@ void save_known_sites(const Home& home, const wire::Sites& sites);
 Addresses pool_addresses(const Home& home, const wire::NodeSettings& settings);
 
 /// Gives the network the sites that the home knows, and has the home remember those that it learns.
+/// Ends after the network's loop has, and waits until the last change is on disk.
 class KnownSites {
  public:
   KnownSites(const Home& home, Network& network);
+
+ private:
+  std::future<void> saving_;  // a sync must not hold up the loop
 };
 
 }  // namespace p2hp

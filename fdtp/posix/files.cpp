@@ -1,6 +1,7 @@
 #include "fdtp/posix/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,9 +38,21 @@ std::string read_file(const fs::path& path, std::size_t limit) {
   return content;
 }
 
+bool is_named(int descriptor, const fs::path& path) {
+  struct stat opened{};
+  struct stat named{};
+  return ::fstat(descriptor, &opened) == 0 && ::stat(path.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
+}
+
 void write_file_durably(const fs::path& path, std::string_view content, mode_t mode) {
   const fs::path draft = path.string() + ".new";
-  const Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC, mode);
+  Descriptor file;
+  do {
+    file = open_file(draft, O_WRONLY | O_CREAT, mode);
+    checked(TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX)), "cannot lock " + draft.string());
+  } while (!is_named(file.get(), draft));
+  checked(::ftruncate(file.get(), 0), "cannot write " + draft.string());
   write_all(file.get(), content);
   checked(::fdatasync(file.get()), "cannot sync " + draft.string());
   checked(::rename(draft.c_str(), path.c_str()), "cannot write " + path.string());

@@ -19,7 +19,10 @@ Descriptor open_file(const fs::path& path, int flags, mode_t mode = 0600);
 /// Throws if the file is longer than the limit.
 std::string read_file(const fs::path& path, std::size_t limit = SIZE_MAX);
 
-/// After a crash the file holds either its old content or all of the new.
+/// Whether the path still leads to the open file. Whoever held its lock may have moved it.
+bool is_named(int descriptor, const fs::path& path);
+
+/// After a crash the file holds either its old content or all of the new. Writers take turns.
 void write_file_durably(const fs::path& path, std::string_view content, mode_t mode = 0600);
 
 /// Makes the names in a folder durable.

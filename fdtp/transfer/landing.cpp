@@ -60,13 +60,8 @@ Landing::~Landing() {
 
 void Landing::claim(Entry& entry) {
   entry.claim = open_partial(entry.file, 0);
-  struct stat opened{};
-  struct stat named{};
-  // The name is looked at again because the holder of the lock may have moved the file into place.
   const bool ours = ::flock(entry.claim.get(), LOCK_EX | LOCK_NB) == 0 &&
-                    ::fstat(entry.claim.get(), &opened) == 0 &&
-                    ::stat(entry.file.partial.c_str(), &named) == 0 &&
-                    opened.st_ino == named.st_ino;
+                    is_named(entry.claim.get(), entry.file.partial);
   if (ours) return;
   // An upload that has stalled holds its file until it times out; its repeat then resumes there.
   const auto is_twin = [&](const Entry& other) {

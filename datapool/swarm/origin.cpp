@@ -59,8 +59,14 @@ struct Origin::File {
     }
     const std::shared_future<std::string> awaited = digests;
     lock.unlock();
-    return awaited.wait_for(longest_wait_for_digests) == std::future_status::ready ? awaited.get()
-                                                                                   : "";
+    if (awaited.wait_for(longest_wait_for_digests) != std::future_status::ready) return "";
+    try {
+      return awaited.get();
+    } catch (const Error&) {
+      lock.lock();
+      digests = {};  // the next asker has the file read anew
+      throw;
+    }
   }
 
   const Cutting cutting;

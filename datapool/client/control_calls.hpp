@@ -28,6 +28,13 @@ void read_rest(Session& session, Request request, Reply& reply) {
   }
 }
 
+template <typename Reply>
+Reply read_all(Session& session, const auto& request) {
+  auto reply = session.call<Reply>(request);
+  read_rest(session, request, reply);
+  return reply;
+}
+
 /// JSON or XML in, and the same out.
 std::string call_in_text(Session& session, std::string_view text, control::Layout layout = {});
 

@@ -13,10 +13,9 @@
 namespace p2hp::control {
 namespace {
 
-Job::State state_named(std::string word) {
-  for (char& letter : word) letter = char(std::toupper(letter));
+Job::State state_named(std::string_view word) {
   Job::State state{};
-  [[maybe_unused]] const bool is_known = Job::State_Parse(word, &state);
+  [[maybe_unused]] const bool is_known = Job::State_Parse(in_upper_case(word), &state);
   assert(is_known);
   return state;
 }

@@ -19,8 +19,4 @@ std::string as_text(std::string_view bytes);
 std::string iso_date(std::int64_t seconds);
 std::int64_t seconds_of(const std::string& iso_date);
 
-inline std::string lower_case(std::string_view text) {
-  return in_lower_case(text);
-}
-
 }  // namespace p2hp::control

@@ -1,6 +1,6 @@
 #include "fdtp/control/xml_names.hpp"
 
-#include <cctype>
+#include "fdtp/values/text.hpp"
 
 namespace p2hp::control {
 namespace {
@@ -10,8 +10,8 @@ std::string capitalised(std::string_view name) {
   while (!name.empty()) {
     const std::string_view word = name.substr(0, name.find('_'));
     const bool initials = word == "id" || word == "pid" || word == "pgid" || word == "cpu";
-    for (const char& letter : word)
-      words += initials || &letter == word.data() ? char(std::toupper(letter)) : letter;
+    words += in_upper_case(word.substr(0, initials ? word.size() : 1));
+    if (!initials && !word.empty()) words += word.substr(1);
     name.remove_prefix(std::min(word.size() + 1, name.size()));
   }
   return words;

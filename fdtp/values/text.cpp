@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cwchar>
 #include <locale>
 
@@ -57,6 +58,19 @@ std::string in_lower_case(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = char(letter - 'A' + 'a');
   }
   return lower;
+}
+
+std::string in_upper_case(std::string_view text) {
+  std::string upper(text);
+  for (char& letter : upper) {
+    if (letter >= 'a' && letter <= 'z') letter = char(letter - 'a' + 'A');
+  }
+  return upper;
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 }  // namespace p2hp

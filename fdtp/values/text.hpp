@@ -15,6 +15,10 @@ std::string in_quotes(std::string_view text);
 
 /// ASCII letters only.
 std::string in_lower_case(std::string_view text);
+std::string in_upper_case(std::string_view text);
+
+/// Without the spaces and tabs around it.
+std::string_view trimmed(std::string_view text);
 
 /// Empty unless all of the text is one decimal number that fits.
 template <typename Number>

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "fdtp/values/slips.hpp"
+#include "fdtp/values/text.hpp"
 
 /// For reading what people type, and telling them what is wrong with it.
 namespace p2hp::monitor {
@@ -25,8 +26,5 @@ auto blaming(std::string_view origin, Work&& work) {
     throw Error(error.code(), fmt::format("{}: {}", origin, error.what()));
   }
 }
-
-/// Without spaces and tabs at its ends.
-std::string_view trimmed(std::string_view text);
 
 }  // namespace p2hp::monitor

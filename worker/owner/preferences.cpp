@@ -84,11 +84,6 @@ std::vector<std::string> read_lines(const Home& home) {
   return lines;
 }
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 /// A line of the file. The key of an empty one, or of a comment, is empty.
 struct Statement {
   explicit Statement(std::string_view line) {

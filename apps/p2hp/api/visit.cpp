@@ -21,8 +21,7 @@ std::string token_in(const http::Request& request) {
   constexpr std::string_view scheme = "bearer ";
   const std::string given = request.header("authorization");
   const std::size_t start = given.find_first_not_of(' ', scheme.size());
-  if (control::lower_case(given).starts_with(scheme) && start != given.npos)
-    return given.substr(start);
+  if (in_lower_case(given).starts_with(scheme) && start != given.npos) return given.substr(start);
   throw http::Refusal(401,
                       "this needs a token: send what `p2hp token create` prints in the header "
                       "\"Authorization: Bearer TOKEN\"");

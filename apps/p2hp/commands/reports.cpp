@@ -25,7 +25,7 @@ Json to_json(const wire::NameSummary& name) {
 }
 
 std::string word_for(wire::Trust trust) {
-  return control::lower_case(wire::Trust_Name(trust));
+  return in_lower_case(wire::Trust_Name(trust));
 }
 
 constexpr const char* worker_columns =
@@ -49,7 +49,7 @@ Row row_of_worker(const control::Worker& worker) {
 
 Row row_of_invitation(const control::Invitation& invitation) {
   return {invitation.id(),
-          control::lower_case(control::Invitation::State_Name(invitation.state())),
+          in_lower_case(control::Invitation::State_Name(invitation.state())),
           role_name(invitation.role()),
           fmt::to_string(invitation.uses_left()),
           local_date(control::seconds_of(invitation.expires())),
@@ -92,7 +92,8 @@ control::CreditList ask_for_credit() {
   const wire::NodeSettings settings = home.is_set_up() ? home.settings() : wire::NodeSettings();
   const auto is = [&](wire::Role role) { return find_member(settings, role) != nullptr; };
   if (!is(wire::WORKER) || is(wire::OWNER) || is(wire::USER)) {
-    return connect_to_real_pool().call<control::CreditList>(control::GetCredit());
+    datapool::Session session = connect_to_real_pool();
+    return datapool::control_calls::read_all<control::CreditList>(session, control::GetCredit());
   }
   return unwrap<control::CreditList>(
       datapool::ask_as(home, settings, wire::WORKER, wrap(control::GetCredit())));
@@ -118,8 +119,8 @@ int workers(bool json) {
 int invitations(bool json) {
   control::GetInvitations request;
   request.set_order("expires");
-  const auto list =
-      connect_as_owner("invitations", "list invitations").call<control::InvitationList>(request);
+  datapool::Session session = connect_as_owner("invitations", "list invitations");
+  const auto list = datapool::control_calls::read_all<control::InvitationList>(session, request);
   return report_objects(
       list, list.invitations(), json,
       {"ID", "STATE", "ROLE", "USES LEFT", "EXPIRES", "VOLUNTEER", "TRUST", "MEMBERS"},

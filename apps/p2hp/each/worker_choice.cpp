@@ -62,8 +62,7 @@ std::vector<std::string> choose_workers(datapool::Session& session, const Worker
   control::GetWorkers request;
   for (const char* field : {"name", "state", "domain", "tags", "slots", "excluded"})
     request.add_fields(field);
-  auto list = session.call<control::WorkerList>(request);
-  datapool::control_calls::read_rest(session, request, list);
+  auto list = datapool::control_calls::read_all<control::WorkerList>(session, request);
   for (const std::string& pattern : on) {
     const auto is_meant = [&](const auto& worker) { return fits(pattern, worker.name()); };
     if (std::ranges::any_of(list.workers(), is_meant)) continue;

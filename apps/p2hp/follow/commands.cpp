@@ -29,8 +29,7 @@ struct Flags {
 
 int list_jobs(const Flags& flags) {
   datapool::Session session = connect_briefly();
-  auto jobs = session.call<control::JobList>(control::GetJobs());
-  datapool::control_calls::read_rest(session, control::GetJobs(), jobs);
+  auto jobs = datapool::control_calls::read_all<control::JobList>(session, control::GetJobs());
   // Only the monitor can tell a job that waits from one that runs.
   control::ExplainJobs unfinished;
   unfinished.add_match()->set_ended(false);

@@ -34,7 +34,7 @@ Row to_row(const control::Job& job) {
   Row row = {fmt::to_string(job.id()),
              job.name(),
              job.owner(),
-             control::lower_case(control::Job::State_Name(job.state())),
+             in_lower_case(control::Job::State_Name(job.state())),
              fmt::format("{}/{}", job.succeeded(), job.tasks()),
              fmt::to_string(job.failed()),
              local_date(control::seconds_of(job.submitted()))};

@@ -37,7 +37,7 @@ Number quota_in(const std::string& text, const char* flag) {
 }
 
 std::string period_name(int period) {
-  return control::lower_case(control::Period_Name(period));
+  return in_lower_case(control::Period_Name(period));
 }
 
 control::Period period_named(const std::string& text) {

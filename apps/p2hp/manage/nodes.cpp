@@ -37,7 +37,8 @@ Request about_the_named() {
 
 /// If one is not there, none is changed.
 void require_all(datapool::Session& session) {
-  const auto list = session.call<control::NodeList>(about_the_named<control::GetNodes>());
+  const auto list = datapool::control_calls::read_all<control::NodeList>(
+      session, about_the_named<control::GetNodes>());
   for (const std::string& name : names()) {
     if (std::ranges::any_of(list.nodes(),
                             [&](const Node& node) { return matches(name, node.name()); }))
@@ -63,11 +64,12 @@ control::NodeList wait_while(datapool::Session& session, control::NodeList list,
   for (Node& pattern : *request.mutable_match()) pattern.set_state(state);
   request.set_wait_seconds(control::longest_wait_seconds);
   while (!session.call<control::NodeList>(request).nodes().empty()) continue;
-  return session.call<control::NodeList>(about_the_named<control::GetNodes>());
+  return datapool::control_calls::read_all<control::NodeList>(session,
+                                                              about_the_named<control::GetNodes>());
 }
 
 Row row_of(const Node& node) {
-  std::string state = control::lower_case(Node::State_Name(node.state()));
+  std::string state = in_lower_case(Node::State_Name(node.state()));
   std::ranges::replace(state, '_', ' ');
   return {node.name(), state, node.connected() ? "yes" : "no", or_dash(node.since()),
           node.reason()};
@@ -81,8 +83,7 @@ int report(const control::NodeList& list) {
 
 int list_nodes() {
   datapool::Session session = connect_to_real_pool();
-  auto list = session.call<control::NodeList>(control::GetNodes());
-  datapool::control_calls::read_rest(session, control::GetNodes(), list);
+  auto list = datapool::control_calls::read_all<control::NodeList>(session, control::GetNodes());
   return report(list);
 }
 

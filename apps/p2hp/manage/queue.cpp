@@ -29,8 +29,7 @@ Row row_of_queued(const control::QueuedJob& job) {
 
 Row row_of_job(const control::Job& job) {
   return {std::to_string(job.id()), job.name(),
-          control::lower_case(control::Job::State_Name(job.state())),
-          std::to_string(job.priority())};
+          in_lower_case(control::Job::State_Name(job.state())), std::to_string(job.priority())};
 }
 
 int queue() {

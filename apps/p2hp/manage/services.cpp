@@ -22,7 +22,7 @@ struct Given {
 Row row_of(const control::Service& service) {
   const std::chrono::duration<double> left(service.seconds_left());
   return {service.name(),
-          control::lower_case(control::Service::Kind_Name(service.kind())),
+          in_lower_case(control::Service::Kind_Name(service.kind())),
           or_dash(service.owner()) + (service.open() ? ", open" : ""),
           service.has_seconds_left() ? duration_text(left) : "its link",
           listed(service.addresses()),

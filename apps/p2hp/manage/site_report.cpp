@@ -88,7 +88,7 @@ std::string outlook(const SiteList& list) {
 }
 
 Row row_of(const Site& site) {
-  std::string state = control::lower_case(Site::State_Name(site.state()));
+  std::string state = in_lower_case(Site::State_Name(site.state()));
   std::ranges::replace(state, '_', ' ');
   return {site.name(),
           state,

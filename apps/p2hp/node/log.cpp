@@ -44,15 +44,14 @@ spdlog::sink_ptr sink_for(const fs::path& file) {
 }  // namespace
 
 LogLevel log_level_named(const std::string& word) {
-  const auto* name =
-      std::ranges::find(level_names, word.empty() ? "info" : control::lower_case(word));
+  const auto* name = std::ranges::find(level_names, word.empty() ? "info" : in_lower_case(word));
   if (name != level_names.end()) return LogLevel(name - level_names.begin());
   throw Error(ErrorCode::invalid,
               "there is no log level " + in_quotes(word) + "; say debug, info, warning or error");
 }
 
 bool is_json_format(const std::string& word) {
-  const std::string format = control::lower_case(word);
+  const std::string format = in_lower_case(word);
   if (format.empty() || format == "text" || format == "json") return format == "json";
   throw Error(ErrorCode::invalid,
               "there is no log format " + in_quotes(word) + "; say text or json");

@@ -186,7 +186,7 @@ class Lines : public Source {
     if (kind_ == Kind::base64) return next_decoded(reader);
     std::optional<std::string> line;
     do line = reader.next_line(limits::argument_bytes);
-    while (line && monitor::trimmed(*line).empty());
+    while (line && trimmed(*line).empty());
     return line;
   }
 

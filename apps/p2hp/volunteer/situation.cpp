@@ -66,11 +66,11 @@ Explanation explain(const worker::Status& status, const Home& home) {
     return {"disconnected", cut_off + "; it also rests: " + status.why()};
   }
   if (status.rest() != wire::WorkerHeartbeat::NONE) {
-    return {control::lower_case(wire::WorkerHeartbeat::Rest_Name(status.rest())), status.why()};
+    return {in_lower_case(wire::WorkerHeartbeat::Rest_Name(status.rest())), status.why()};
   }
   if (!status.tasks().empty()) return {"working", ""};
   if (is_withheld(status.node())) {
-    return {control::lower_case(wire::NodeState::Kind_Name(status.node().kind())),
+    return {in_lower_case(wire::NodeState::Kind_Name(status.node().kind())),
             withheld_text(status.node())};
   }
   if (status.clearing()) return {"clearing", "it is removing the files that its last task left"};

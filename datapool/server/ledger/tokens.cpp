@@ -65,7 +65,7 @@ record::AccessToken new_token(Books& books, const Peer& user, const control::Cre
   token.set_name(request.name());
   token.set_read_only(request.read_only());
   token.set_created(books.seconds_since_1970());
-  if (control::lower_case(request.expires()) == "never") return token;
+  if (in_lower_case(request.expires()) == "never") return token;
   const auto lifetime = parse_duration(request.has_expires() ? request.expires() : "90d");
   token.set_expires(token.created() + std::chrono::ceil<std::chrono::seconds>(lifetime).count());
   return token;

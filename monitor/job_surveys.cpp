@@ -23,6 +23,7 @@ void merge(wire::Explanation& whole, const wire::Explanation& part) {
   whole.set_fit_workers(whole.fit_workers() + part.fit_workers());
   whole.set_undecided_workers(whole.undecided_workers() + part.undecided_workers());
   whole.set_resting_workers(whole.resting_workers() + part.resting_workers());
+  whole.set_withheld_workers(whole.withheld_workers() + part.withheld_workers());
   for (const int rest : part.rests()) add_rest(whole, rest);
   whole.set_places(whole.places() + part.places());
   whole.set_running(whole.running() + part.running());

@@ -148,6 +148,21 @@ TEST_CASE("a name that is online in two domains is listed once, as duplicated") 
   CHECK(answer.message.worker_list().workers(0).duplicated());
 }
 
+TEST_CASE("an explanation counts the workers that are out of service in all domains") {
+  wire::JobShares job;
+  job.set_job(1);
+  monitor::Backlog jobs;
+  jobs.put(job);
+  wire::Explain question;
+  question.set_job(1);
+  wire::Message request = wrap(question);
+  const auto survey = monitor::begin_survey({{wire::OWNER, "owner"}, jobs, {}}, request);
+  wire::Explanation part;
+  part.set_withheld_workers(2);
+  for (const char* domain : {"d1", "d2"}) survey->add(domain, wrap(part));
+  CHECK(survey->answer(true).explanation().withheld_workers() == 4);
+}
+
 // K of N.
 
 TEST_CASE("a checked task runs once for each of K volunteers, and each earns its credit") {

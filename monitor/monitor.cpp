@@ -8,13 +8,6 @@
 namespace p2hp::monitor {
 namespace {
 
-constexpr Duration recall_interval = 200ms;
-/// Planning takes time with every job that is granted, so with thousands it is done less often.
-constexpr Duration pause_per_granted_job = 5us;
-/// Likewise with many domains, of which some have always changed.
-constexpr Duration pause_per_ten_domains = 5ms;
-/// Between the recalls that ask for nothing, and only tell how long a job's tasks take.
-constexpr Duration notice_pause_per_ten_domains = 250ms;
 constexpr unsigned most_open_requests = 1000;
 
 /// Of the answer to an inquiry, which may be over by now.
@@ -95,17 +88,17 @@ void Monitor::on_dispatcher_message(Instant now, const Link& from, wire::Message
   if (!message.has_capacity()) throw not_allowed(from.peer, message);
   domain->second.capacity = message.capacity();
   domain->second.placed = 0;
-  rooms_changed_ = true;
+  granter_.on_rooms_changed();
 }
 
 void Monitor::on_request(Instant now, const Link& from, wire::Message&& request, Outbox& out) {
   const bool user = is_user(from.peer.role);
   if (user && request.has_submit_job()) return submit(from, std::move(request), out);
   if (user && request.has_get_capacity())
-    return out.send(from.id, wrap(capacity(), request.call()));
+    return out.send(from.id, wrap(capacity_of(domains_), request.call()));
   if (user && inquire(now, from, request, out)) return;
   if (from.peer.role != wire::WORKER || !request.has_place()) throw not_allowed(from.peer, request);
-  out.send(from.id, wrap(place(request.place()), request.call()));
+  out.send(from.id, wrap(place_worker(domains_, request.place()), request.call()));
 }
 
 void Monitor::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& out) {
@@ -118,7 +111,7 @@ void Monitor::on_link_lost(Instant now, LinkId link, const Error& why, Outbox& o
     out.log(LogLevel::warning, why.what());
     domain.link = LinkId::none;
     domain.absent_since = now;
-    rooms_changed_ = true;
+    granter_.on_rooms_changed();
   }
 }
 
@@ -128,7 +121,7 @@ void Monitor::stand_down(Outbox& out) {
   }
   in_group_ = false;
   lease_ = Epoch::none;
-  granting_ = false;
+  granter_.on_lease_lost();
   jobs_ = {};
   groups_ = {};
   domains_.clear();
@@ -167,7 +160,7 @@ void Monitor::take_lead(Instant now, const wire::Leadership& leadership, Outbox&
 }
 
 void Monitor::update(Instant now, const wire::SharesChanged& changes, Outbox& out) {
-  grants_due_ = true;
+  granter_.on_jobs_changed();
   bool has_new_round = false;
   for (const wire::JobShares& job : changes.jobs()) {
     const JobId id{job.job()};
@@ -185,8 +178,7 @@ void Monitor::update(Instant now, const wire::SharesChanged& changes, Outbox& ou
 }
 
 void Monitor::enrol(Instant now, const Link& from, const wire::Register& request, Outbox& out) {
-  // If all domains went away together, the first one back is not given what the others have done.
-  if (fenced_in_lull_ > 1 && request.capacity().slots() > 0) next_grant_ = now + reporting_grace;
+  granter_.on_registration(now, request.capacity());
   Domain& domain = domains_[from.peer.name];
   if (domain.link != from.id) {
     out.close(domain.link, Error(ErrorCode::stale, "this dispatcher has connected again"));
@@ -196,12 +188,11 @@ void Monitor::enrol(Instant now, const Link& from, const wire::Register& request
   domain.endpoint.set_name(from.peer.name);
   *domain.endpoint.mutable_addresses() = request.addresses();
   domain.capacity = request.capacity();
-  rooms_changed_ = true;
 
   wire::Enrol enrolment;
   enrolment.set_lease(number(lease_));
   enrolment.set_dispatcher(from.peer.name);
-  domain.enrolment = ask_datapool(enrolment, out);
+  domain.enrolment = datapool_.ask(wrap(enrolment), out);
 }
 
 void Monitor::pass_on_registration(Instant now, wire::Message&& answer, Outbox& out) {
@@ -211,13 +202,12 @@ void Monitor::pass_on_registration(Instant now, wire::Message&& answer, Outbox& 
   if (domain.enrolment > answer.call()) return;
   domain.enrolment = 0;
   groups_.on_registered(name);
-  rooms_changed_ = true;
+  granter_.on_rooms_changed();
   out.send(domain.link, std::move(answer));
 }
 
 void Monitor::pass_on_grants(wire::GrantsMade&& made, Outbox& out) {
-  granting_ = false;
-  grants_due_ = true;
+  granter_.on_grants_made();
   for (wire::Grant& grant : *made.mutable_grants()) pass_on(std::move(grant), out);
 }
 
@@ -233,9 +223,8 @@ void Monitor::submit(const Link& from, wire::Message&& request, Outbox& out) {
   if (notary_ && spec.has_signature()) verify_job(spec, from.peer.name, notary_->authority);
   if (notary_ && !spec.has_signature()) sign_job(spec, from.peer.name, notary_->own);
   ++callers_[from.id];
-  submissions_[++last_call_] = {from.id, request.call()};
-  request.set_call(last_call_);
-  datapool_.send(on_behalf_of(from.peer, std::move(request)), out);
+  const Caller caller{from.id, request.call()};
+  submissions_[datapool_.ask(on_behalf_of(from.peer, std::move(request)), out)] = caller;
 }
 
 /// Says whether the request is one for a survey.
@@ -247,21 +236,21 @@ bool Monitor::inquire(Instant now, const Link& asker, wire::Message& request, Ou
   const std::uint64_t call = request.call();
   std::unique_ptr<Survey> survey = begin_survey(situation, request);
   if (!survey) return false;
+  const std::uint64_t own_call = datapool_.new_call();
   std::map<LinkId, std::string> sources;
   const auto ask = [&](LinkId source, const std::string& domain, wire::Message question) {
     if (inquiries_.size() == most_open_requests)
       throw Error(ErrorCode::unavailable, "the monitor has too many questions open; try again");
     sources[source] = domain;
-    question.set_call(last_call_);
+    question.set_call(own_call);
     out.send(source, std::move(question));
   };
-  ++last_call_;
   if (survey->for_datapool) ask(datapool_.link(), "", *survey->for_datapool);
   for (const auto& [name, addresses] : situation.domains) {
     if (survey->for_dispatchers) ask(domains_[name].link, name, *survey->for_dispatchers);
   }
   Inquiry inquiry(now, asker.id, call, std::move(survey), std::move(sources));
-  if (!inquiry.answer_if_due(now, out)) inquiries_.emplace(last_call_, std::move(inquiry));
+  if (!inquiry.answer_if_due(now, out)) inquiries_.emplace(own_call, std::move(inquiry));
   return true;
 }
 
@@ -270,39 +259,15 @@ void Monitor::add_to_inquiry(LinkId source, wire::Message&& part) {
   if (inquiry != inquiries_.end()) inquiry->second.add(source, std::move(part));
 }
 
-wire::Endpoint Monitor::place(const wire::Place& request) {
-  const auto rank = [&](const auto& entry) {
-    const auto& [name, domain] = entry;
-    return std::tuple(!domain.takes_work(), name == request.unreachable(),
-                      name != request.preferred(), domain.capacity.workers() + domain.placed);
-  };
-  const auto best = std::ranges::min_element(domains_, {}, rank);
-  if (best == domains_.end() || !best->second.takes_work()) {
-    throw Error(ErrorCode::unavailable, "the pool has no dispatcher at the moment");
-  }
-  ++best->second.placed;
-  return best->second.endpoint;
-}
-
-wire::Capacity Monitor::capacity() const {
-  wire::Capacity total;
-  for (const auto& [name, domain] : domains_) {
-    if (domain.link == LinkId::none) continue;
-    total.set_workers(total.workers() + domain.capacity.workers());
-    total.set_slots(total.slots() + domain.capacity.slots());
-  }
-  return total;
-}
-
 Instant Monitor::advance(Instant now, Outbox& out) {
   if (datapool_.dial_if_due(now, out)) {
     wire::Lead lead;
     lead.mutable_addresses()->Add(own_.begin(), own_.end());
-    ask_datapool(lead, out);
-    ask_datapool(wire::Locate(), out);
+    datapool_.ask(wrap(lead), out);
+    datapool_.ask(wrap(wire::Locate()), out);
   }
-  Instant due = std::min(
-      {datapool_.due(), fence_the_absent(now, out), see_to_groups(now, out), share_work(now, out)});
+  Instant due = std::min({datapool_.due(), fence_the_absent(now, out), see_to_groups(now, out),
+                          granter_.advance(now, lease_, out)});
   for (auto inquiry = inquiries_.begin(); inquiry != inquiries_.end();) {
     due = std::min(due, std::max(inquiry->second.deadline(), now));
     inquiry =
@@ -321,12 +286,12 @@ Instant Monitor::fence_the_absent(Instant now, Outbox& out) {
       return false;
     }
     out.log(LogLevel::warning, "fences the dispatcher " + name + " and frees its tasks");
-    ++fenced_in_lull_;
+    granter_.on_fenced();
     wire::Fence fence;
     fence.set_lease(number(lease_));
     fence.set_dispatcher(name);
     fence.set_epoch(number(domain.epoch));
-    ask_datapool(fence, out);
+    datapool_.ask(wrap(fence), out);
     return true;
   });
   return due;
@@ -337,85 +302,9 @@ Instant Monitor::see_to_groups(Instant now, Outbox& out) {
   Groups::Dispatchers dispatchers;
   for (const auto& [name, domain] : domains_)
     dispatchers[name] = domain.takes_work() ? domain.link : LinkId::none;
-  for (wire::Message& request : groups_.advance(now, dispatchers, lease_, out)) {
-    request.set_call(++last_call_);
-    datapool_.send(std::move(request), out);
-  }
+  for (wire::Message& request : groups_.advance(now, dispatchers, lease_, out))
+    datapool_.ask(std::move(request), out);
   return groups_.due();
-}
-
-/// Slots that seem stuck count only if there are no others: their tasks may yet be preempted.
-Rooms Monitor::rooms() const {
-  const bool has_sound_slots = std::ranges::any_of(domains_, [](const auto& entry) {
-    const wire::Capacity& said = entry.second.capacity;
-    return entry.second.takes_work() && said.slots() > said.overdue_slots();
-  });
-  Rooms rooms;
-  for (const auto& [name, domain] : domains_) {
-    if (!domain.takes_work()) continue;
-    const wire::Capacity& said = domain.capacity;
-    const unsigned stuck = has_sound_slots ? std::min(said.slots(), said.overdue_slots()) : 0;
-    rooms[name] = {said.slots() - stuck, &said.places()};
-  }
-  return rooms;
-}
-
-Instant Monitor::share_work(Instant now, Outbox& out) {
-  if (now < next_plan_) return next_plan_;
-  if (rooms_changed_ || grants_due_) next_plan_ = now + pause_per_ten_domains * tens_of_domains();
-  if (std::exchange(rooms_changed_, false)) {
-    if (capacity().slots() > 0) fenced_in_lull_ = 0;
-    jobs_.shelve(jobs_without_room(rooms()));
-    grants_due_ = true;
-  }
-  if (granting_ || !leads()) return never;
-  if (!grants_due_) return recall_work(now, out);
-  if (now < next_grant_) return next_grant_;
-  grants_due_ = false;
-  recalls_due_ = true;
-  next_grant_ = now + pause_per_granted_job * (jobs_.granted().size() / 100 * 100);
-
-  wire::MakeGrants grants;
-  grants.set_lease(number(lease_));
-  for (const Move& move : plan_grants(jobs_, rooms())) {
-    wire::MakeGrants::Offer& offer = *grants.add_offers();
-    offer.set_dispatcher(move.dispatcher);
-    offer.set_epoch(number(domains_[move.dispatcher].epoch));
-    offer.set_job(number(move.job));
-    offer.set_count(move.count);
-  }
-  granting_ = grants.offers_size() > 0;
-  if (!granting_) return recall_work(now, out);
-  ask_datapool(std::move(grants), out);
-  return never;
-}
-
-Instant Monitor::recall_work(Instant now, Outbox& out) {
-  if (!recalls_due_ || jobs_.granted().empty()) return never;
-  if (now < next_recall_) return next_recall_;
-  next_recall_ = now + recall_interval;
-  const Rooms rooms = this->rooms();
-  std::map<std::pair<std::string, JobId>, wire::Recall> recalls;
-  for (const Move& move : plan_recalls(jobs_, rooms)) {
-    wire::Recall& recall = recalls[{move.dispatcher, move.job}];
-    recall.set_count(std::max(recall.count(), move.count));
-  }
-  const bool tells_all = now >= next_notice_;
-  if (tells_all) next_notice_ = now + notice_pause_per_ten_domains * tens_of_domains();
-  for (const JobId id : jobs_with_idle_slots(jobs_, rooms)) {
-    const wire::JobShares& job = jobs_.at(id);
-    if (rooms.size() < 2 || job.mean_micros() == 0) continue;
-    for (const auto& [dispatcher, count] : job.granted()) {
-      if (tells_all ? rooms.contains(dispatcher) : recalls.contains({dispatcher, id}))
-        recalls[{dispatcher, id}].set_mean_micros(job.mean_micros());
-    }
-  }
-  recalls_due_ = !recalls.empty() || !tells_all;  // they lapse unless they are repeated
-  for (auto& [addressee, recall] : recalls) {
-    recall.set_job(number(addressee.second));
-    out.send(domains_[addressee.first].link, wrap(std::move(recall)));
-  }
-  return recalls_due_ ? next_recall_ : never;
 }
 
 }  // namespace p2hp::monitor

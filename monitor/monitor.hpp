@@ -8,7 +8,7 @@
 
 #include "fdtp/identity/certificates.hpp"
 #include "fdtp/messages/uplink.hpp"
-#include "monitor/grant_plan.hpp"
+#include "monitor/granter.hpp"
 #include "monitor/groups.hpp"
 #include "monitor/inquiry.hpp"
 
@@ -20,8 +20,8 @@ struct Notary {
   std::string authority;  // its certificate
 };
 
-/// Looks after the whole pool while it holds the lease: takes jobs in, traces the dispatchers,
-/// grants them tasks and places workers. All it knows is a copy; the Datapool has the facts.
+/// Stands between the users, the dispatchers and the Datapool while it holds the lease, and traces
+/// the dispatchers. All it knows is a copy; the Datapool has the facts.
 class Monitor : public Core {
  public:
   /// `own` is where it listens. Without a notary, jobs are passed on as they come.
@@ -36,17 +36,6 @@ class Monitor : public Core {
   bool leads() const { return lease_ != Epoch::none; }
 
  private:
-  struct Domain {
-    LinkId link = LinkId::none;
-    Instant absent_since{};
-    Epoch epoch = Epoch::none;
-    std::uint64_t enrolment = 0;  // the call that will bring its new epoch
-    wire::Endpoint endpoint;
-    wire::Capacity capacity;
-    unsigned placed = 0;  // workers sent to it since its last heartbeat
-
-    bool takes_work() const { return link != LinkId::none && enrolment == 0; }
-  };
   struct Caller {
     LinkId link;
     std::uint64_t call;
@@ -66,25 +55,12 @@ class Monitor : public Core {
   void submit(const Link& from, wire::Message&& request, Outbox& out);
   bool inquire(Instant now, const Link& asker, wire::Message& request, Outbox& out);
   void add_to_inquiry(LinkId source, wire::Message&& part);
-  Rooms rooms() const;
-  std::ptrdiff_t tens_of_domains() const { return std::ssize(domains_) / 10; }
-  wire::Endpoint place(const wire::Place& request);
-  wire::Capacity capacity() const;
   Instant fence_the_absent(Instant now, Outbox& out);
   Instant see_to_groups(Instant now, Outbox& out);
-  Instant share_work(Instant now, Outbox& out);
-  Instant recall_work(Instant now, Outbox& out);
-
-  template <typename Request>
-  std::uint64_t ask_datapool(Request request, Outbox& out) {
-    datapool_.send(wrap(std::move(request), ++last_call_), out);
-    return last_call_;
-  }
 
   Addresses own_;
   std::optional<Notary> notary_;
   Uplink datapool_;
-  std::uint64_t last_call_ = 0;
   bool in_group_ = false;
 
   std::set<std::string> revoked_;
@@ -92,16 +68,8 @@ class Monitor : public Core {
   Epoch lease_ = Epoch::none;
   Backlog jobs_;
   Groups groups_;
-  std::map<std::string, Domain> domains_;
-  bool granting_ = false;  // one round at a time, so each is planned on the outcome of the last
-  bool rooms_changed_ = false;
-  bool grants_due_ = false;  // something has changed since they were last planned
-  bool recalls_due_ = false;
-  Instant next_plan_{};
-  Instant next_recall_{};
-  Instant next_notice_{};
-  unsigned fenced_in_lull_ = 0;  // dispatchers fenced since any domain last had a slot
-  Instant next_grant_{};
+  Domains domains_;
+  Granter granter_{jobs_, domains_, datapool_};
 
   std::map<LinkId, unsigned> callers_;                   // with how many of their requests are open
   std::vector<std::pair<Link, wire::Message>> waiting_;  // for the lease

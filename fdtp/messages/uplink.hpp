@@ -31,6 +31,15 @@ class Uplink {
   bool lost(Instant now, LinkId link, const Error& why, Outbox& out);
 
   void send(wire::Message&& message, Outbox& out) const { out.send(link_, std::move(message)); }
+  /// Sends a request as a new call, and returns that. Calls ascend from link to link.
+  std::uint64_t ask(wire::Message&& request, Outbox& out) {
+    request.set_call(new_call());
+    send(std::move(request), out);
+    return last_call_;
+  }
+  std::uint64_t new_call() { return ++last_call_; }
+  std::uint64_t last_call() const { return last_call_; }
+
   /// Closes the link, to dial again at once.
   void hang_up(Outbox& out);
   LinkId link() const { return link_; }
@@ -45,6 +54,7 @@ class Uplink {
   std::optional<wire::Endpoint> target_;
   LinkId link_ = LinkId::none;
   Instant next_dial_{};
+  std::uint64_t last_call_ = 0;
   std::string last_complaint_;
 };
 

@@ -8,23 +8,8 @@
 #include "dispatcher/standings.hpp"
 #include "dispatcher/withholding.hpp"
 #include "fdtp/schema/job_spec.hpp"
-#include "fdtp/values/limits.hpp"
 
 namespace p2hp::dispatcher {
-namespace {
-
-/// Inputs are read ahead up to this, so that a domain which is cut off has work to go on with.
-constexpr std::size_t most_input_bytes = 64 * limits::mebibyte;
-constexpr std::uint64_t inputs_per_request = 16'384;
-constexpr Duration pause_after_refused_commit = 1s;
-/// A commit costs the Datapool far more than a result does, so a large domain gathers results.
-constexpr Duration commit_pause_per_worker = 1ms;
-/// So that the drift between this PC's clock and the pool's stays far below a second.
-constexpr Duration clock_reading_interval = 1min;
-constexpr int most_jobs_per_worker = 10'000;
-constexpr int standings_per_request = 1000;
-
-}  // namespace
 
 Dispatcher::Dispatcher(wire::Endpoint own, std::uint64_t seed)
     : own_(std::move(own)),
@@ -51,14 +36,13 @@ void Dispatcher::on_link_lost(Instant now, LinkId link, const Error& why, Outbox
     // A claim or a release may have been lost with it; a new registration tells what holds.
     register_again();
     results_.abandon_commit();
-    reading_.clear();
-    roster_.unread_standings.merge(std::exchange(asked_standings_, {}));
+    reader_.on_link_lost();
     if (why.code() != ErrorCode::denied) return;
     expelled_.emplace(ErrorCode::unavailable, "the pool refuses this dispatcher");
     domain_.dismiss_all(*expelled_, out);
   } else {
     if (domain_.has(link)) out.note(why.what());
-    arrivals_.erase(link);
+    arrivals_.forget(link);
     domain_.detach(link);
   }
 }
@@ -113,7 +97,7 @@ void Dispatcher::on_datapool_message(Instant now, wire::Message&& message, Outbo
       return on_description(message.call(), std::move(*message.mutable_job_description()), out);
     case wire::Message::kInputs: {
       const JobId id{message.inputs().job()};
-      reading_.erase(id);
+      reader_.on_inputs(id);
       if (roster_.jobs.contains(id))
         roster_.add_inputs(roster_.edit(id), std::move(*message.mutable_inputs()));
       return;
@@ -123,8 +107,8 @@ void Dispatcher::on_datapool_message(Instant now, wire::Message&& message, Outbo
     case wire::Message::kGrant:
       return on_grant(message.grant());
     case wire::Message::kCommitted:
-      if (message.call() != commit_call_) return;
-      last_refusal_.clear();
+      if (!committer_.is_latest_commit(message.call())) return;
+      committer_.on_committed();
       return domain_.on_committed(message.committed(), out);
     case wire::Message::kStandings:
       return on_standings(message.standings(), out);
@@ -146,16 +130,7 @@ void Dispatcher::on_worker_message(const Link& from, wire::Message&& message, Ou
     if (!message.has_report()) throw unexpected(message);
     return domain_.on_report(from.id, std::move(*message.mutable_report()), out);
   }
-  if (!message.has_attach() || arrivals_.contains(from.id) ||
-      message.attach().holdings_size() > most_jobs_per_worker) {
-    throw unexpected(message);
-  }
-  roster_.unread_standings.insert(from.peer.name);
-  Arrival& arrival = arrivals_[from.id] = {from, std::move(*message.mutable_attach()), {}};
-  for (const wire::Attach::Holding& held : arrival.request.holdings()) {
-    if (!roster_.edit(JobId{held.job()}).queue.description())
-      arrival.unknown_jobs.insert(JobId{held.job()});
-  }
+  arrivals_.add(from, std::move(message));
 }
 
 void Dispatcher::follow(const wire::Directory& directory, Outbox& out) {
@@ -174,8 +149,8 @@ void Dispatcher::on_registered(Instant now, const wire::Registered& registered, 
   incarnation_ = registered.incarnation();
   registration_ = Registration::done;
   epoch_ = Epoch{registered.epoch()};
-  last_call_before_epoch_ = last_call_;
-  claims_due_ = true;
+  last_call_before_epoch_ = datapool_.last_call();
+  committer_.on_new_epoch();
   roll_call_.start_over();  // if it was fenced, the Datapool has forgotten its workers
 
   std::map<JobId, RangeSet> granted;
@@ -186,7 +161,7 @@ void Dispatcher::on_registered(Instant now, const wire::Registered& registered, 
   for (const auto& [id, job] : roster_.jobs) {
     // A new round drops a deadline that has passed.
     const bool is_dated = job.queue.description() && job.terms().has_deadline();
-    if (!granted.contains(id) || is_dated) doubted_.insert(id);
+    if (!granted.contains(id) || is_dated) reader_.doubt(id);
     if (restarted) roster_.edit(id).group.spent.add(granted[id]);  // by its last life, perhaps
     roster_.edit(id).queue.regrant(granted[id], restarted ? now + reporting_grace : now);
   }
@@ -196,14 +171,12 @@ void Dispatcher::on_registered(Instant now, const wire::Registered& registered, 
 void Dispatcher::start_afresh(Outbox& out) {
   const Error reason(ErrorCode::unavailable, "the Datapool has another store now");
   domain_.dismiss_all(reason, out);
-  for (const auto& [link, arrival] : std::exchange(arrivals_, {})) out.close(link, reason);
+  arrivals_.dismiss_all(reason, out);
   datapool_.hang_up(out);
   while (!roster_.jobs.empty()) roster_.end_job(roster_.jobs.begin()->first, out);
   results_ = {};
   standings::forget_all(roster_);
-  asked_standings_.clear();
-  doubted_.clear();
-  reading_.clear();
+  reader_.forget_all();
 }
 
 /// Unless a registration is under way.
@@ -212,14 +185,13 @@ void Dispatcher::register_again() {
 }
 
 void Dispatcher::on_refusal(Instant now, const wire::Message& answer, Outbox& out) {
-  const bool stale = from_wire(answer.failure()).code() == ErrorCode::stale;
-  if (!stale && answer.call() != commit_call_) throw from_wire(answer.failure());
-  if (answer.call() == commit_call_) results_.abandon_commit();
+  const Error refusal = from_wire(answer.failure());
+  const bool stale = refusal.code() == ErrorCode::stale;
+  const bool of_commit = committer_.is_latest_commit(answer.call());
+  if (!stale && !of_commit) throw Error(refusal);
+  if (of_commit) results_.abandon_commit();
   if (!stale) {
-    next_commit_ = now + pause_after_refused_commit;
-    const std::string why = from_wire(answer.failure()).what();
-    if (std::exchange(last_refusal_, why) != why)
-      out.log(LogLevel::warning, "keeps its results for now: " + why);
+    committer_.pause(now, refusal.what(), out);
   } else if (answer.call() > last_call_before_epoch_) {
     epoch_ = Epoch::none;
     register_again();
@@ -228,7 +200,7 @@ void Dispatcher::on_refusal(Instant now, const wire::Message& answer, Outbox& ou
 
 void Dispatcher::on_standings(const wire::Standings& standings, Outbox& out) {
   for (const wire::Standing& standing : standings.workers()) {
-    asked_standings_.erase(standing.worker());
+    reader_.on_standing(standing.worker());
     domain_.on_standing(standing, out);
   }
 }
@@ -257,10 +229,10 @@ void Dispatcher::on_grant(const wire::Grant& grant) {
   // A grant of an earlier epoch is part of the registration that ended that epoch.
   if (Epoch{grant.epoch()} != epoch_ || grant.tasks().steps().empty()) return;
   const JobId id{grant.job()};
-  if (!roster_.jobs.contains(id)) newly_granted_.push_back(id);
+  if (!roster_.jobs.contains(id)) reader_.on_new_job(id);
   Job& job = roster_.edit(id);
   job.queue.grant(from_wire(grant.tasks()));
-  if (grant.has_inputs() && job.queue.description() && roster_.input_bytes < most_input_bytes)
+  if (grant.has_inputs() && job.queue.description() && reader_.has_room_for_inputs())
     roster_.add_inputs(job, wire::Inputs(grant.inputs()));
 }
 
@@ -276,7 +248,7 @@ void Dispatcher::on_description(std::uint64_t call, wire::JobDescription&& descr
   const JobId id{description.job()};
   on_job_known(id);
   if (!roster_.jobs.contains(id)) return;
-  if (call <= last_call_before_epoch_ && description.terms().has_deadline()) doubted_.insert(id);
+  if (call <= last_call_before_epoch_ && description.terms().has_deadline()) reader_.doubt(id);
   Job& job = roster_.edit(id);
   if (job.queue.description()) withholding::follow_terms(roster_, job, description.terms(), out);
   roster_.describe(job, std::move(description));
@@ -284,9 +256,8 @@ void Dispatcher::on_description(std::uint64_t call, wire::JobDescription&& descr
 }
 
 void Dispatcher::on_job_known(JobId job) {
-  reading_.erase(job);
-  doubted_.erase(job);
-  for (auto& [link, arrival] : arrivals_) arrival.unknown_jobs.erase(job);
+  reader_.on_job_known(job);
+  arrivals_.on_job_known(job);
 }
 
 void Dispatcher::end_job(JobId job, Outbox& out) {
@@ -297,18 +268,15 @@ void Dispatcher::end_job(JobId job, Outbox& out) {
 Instant Dispatcher::advance(Instant now, Outbox& out) {
   roster_.now = now;
   if (datapool_.dial_if_due(now, out)) {
-    // Notices may have been lost with the last link.
-    next_clock_reading_ = now;
-    terms_due_ = true;
-    standings::read_all_anew(roster_);
+    reader_.on_new_link(now);
     roll_call_.start_over();
   }
-  admit_arrivals(out);
+  arrivals_.admit(revoked_, out);
   if (!monitor_.is_open() || !datapool_.is_open()) gangs::excuse_users(roster_);
   Instant due = domain_.advance(out);
   if (datapool_.is_open()) {
-    due = std::min(due, write_to_datapool(now, out));
-    read_from_datapool(now, out);
+    due = std::min(due, committer_.advance(now, epoch_, out));
+    reader_.advance(now, out);
     due = std::min(due, call_roll(out));
   }
   return std::min({due, datapool_.due(), peeks_.expire(now, out), talk_to_monitor(now, out)});
@@ -317,33 +285,6 @@ Instant Dispatcher::advance(Instant now, Outbox& out) {
 bool Dispatcher::has_work_ahead() const {
   const auto has_more = [](const auto& entry) { return entry.second.queue.ready() > 0; };
   return roster_.busy_slots > 0 && std::ranges::any_of(roster_.jobs, has_more);
-}
-
-/// Its results for a checked job cannot be counted until it is known whose they are.
-bool Dispatcher::must_wait(const Arrival& arrival) const {
-  if (!arrival.unknown_jobs.empty()) return true;
-  const auto known = roster_.reputations.find(arrival.from.peer.name);
-  if (known != roster_.reputations.end() && !known->second.standing.worker().empty()) return false;
-  return std::ranges::any_of(arrival.request.holdings(), [&](const wire::Attach::Holding& held) {
-    const auto job = roster_.jobs.find(JobId{held.job()});
-    return job != roster_.jobs.end() && job->second.queue.description() &&
-           is_checked(job->second.checking());
-  });
-}
-
-void Dispatcher::admit_arrivals(Outbox& out) {
-  std::erase_if(arrivals_, [&](const auto& entry) {
-    const Arrival& arrival = entry.second;
-    if (must_wait(arrival)) return false;
-    try {
-      if (revoked_.contains(arrival.from.peer.name)) throw revoked(arrival.from.peer);
-      domain_.attach(arrival.from, arrival.request, out);
-    } catch (const Error& error) {
-      out.close(arrival.from.id, error);
-      domain_.detach(arrival.from.id);
-    }
-    return true;
-  });
 }
 
 Instant Dispatcher::talk_to_monitor(Instant now, Outbox& out) {
@@ -355,7 +296,7 @@ Instant Dispatcher::talk_to_monitor(Instant now, Outbox& out) {
     wire::Register request;
     *request.mutable_addresses() = own_.addresses();
     *request.mutable_capacity() = domain_.capacity();
-    monitor_.send(wrap(std::move(request), ++last_call_), out);
+    monitor_.ask(wrap(std::move(request)), out);
   } else if (domain_.capacity_version() != told_capacity_ || now >= next_heartbeat_) {
     monitor_.send(wrap(domain_.capacity()), out);
   } else {
@@ -365,91 +306,13 @@ Instant Dispatcher::talk_to_monitor(Instant now, Outbox& out) {
   return next_heartbeat_ = now + heartbeat_interval;
 }
 
-void Dispatcher::read_from_datapool(Instant now, Outbox& out) {
-  if (now >= next_clock_reading_) {
-    ask_datapool(wire::Locate(), out);
-    next_clock_reading_ = now + clock_reading_interval;
-  }
-  if (std::exchange(terms_due_, false)) ask_for_terms(out);
-  ask_for_standings(out);
-  for (const JobId id : std::exchange(newly_granted_, {})) ask_for_description(id, out);
-  for (const JobId id : doubted_) ask_for_description(id, out);
-  for (const JobId id : roster_.unread) {
-    if (reading_.contains(id)) continue;
-    const Job& job = roster_.jobs.at(id);
-    if (!job.queue.description()) {
-      ask_for_description(id, out);
-      continue;
-    }
-    const bool is_next = !roster_.idle.empty() || job.precedence == *job.owner->waiting.begin();
-    if (roster_.input_bytes >= most_input_bytes && (job.queue.ready() > 0 || !is_next)) continue;
-    wire::ReadInputs request;
-    *request.mutable_tasks() =
-        job_tasks(id, RangeSet(job.queue.without_input()).take_lowest(inputs_per_request));
-    ask_datapool(std::move(request), out);
-    reading_.insert(id);
-  }
-}
-
 Instant Dispatcher::call_roll(Outbox& out) {
   if (!is_ready()) return never;
   if (std::optional<wire::RollCall> call = roll_call_.take(roster_)) {
     if (call->whole()) *call->mutable_addresses() = own_.addresses();
-    call_of_roll_ = ask_datapool(std::move(*call), out);
+    call_of_roll_ = datapool_.ask(wrap(std::move(*call)), out);
   }
   return roll_call_.due(roster_);
-}
-
-void Dispatcher::ask_for_terms(Outbox& out) {
-  wire::GetTerms request;
-  for (const auto& [id, job] : roster_.jobs) request.add_jobs(number(id));
-  if (!request.jobs().empty()) ask_datapool(std::move(request), out);
-}
-
-void Dispatcher::ask_for_standings(Outbox& out) {
-  std::set<std::string>& unread = roster_.unread_standings;
-  while (!unread.empty()) {
-    wire::GetStandings request;
-    while (!unread.empty() && request.workers_size() < standings_per_request) {
-      request.add_workers(*unread.begin());
-      asked_standings_.insert(unread.extract(unread.begin()));
-    }
-    ask_datapool(std::move(request), out);
-  }
-}
-
-void Dispatcher::ask_for_description(JobId job, Outbox& out) {
-  if (!roster_.jobs.contains(job) || !reading_.insert(job).second) return;
-  wire::DescribeJob request;
-  request.set_job(number(job));
-  ask_datapool(request, out);
-}
-
-Instant Dispatcher::write_to_datapool(Instant now, Outbox& out) {
-  if (epoch_ == Epoch::none) return never;
-  const auto ask_about = [&](auto request, JobId job, const RangeSet& tasks) {
-    if (tasks.empty()) return;
-    request.set_epoch(number(epoch_));
-    *request.mutable_tasks() = job_tasks(job, tasks);
-    ask_datapool(std::move(request), out);
-  };
-  if (std::exchange(claims_due_, false)) {
-    for (const auto& [id, job] : roster_.jobs) roster_.unclaimed[id] = job.queue.ungranted();
-  }
-  for (const auto& [id, tasks] : std::exchange(roster_.unclaimed, {}))
-    ask_about(wire::Claim(), id, roster_.jobs.at(id).queue.ungranted(tasks));
-  for (const JobId id : std::set(roster_.owing)) {
-    Job& job = roster_.jobs.at(id);
-    ask_about(wire::Release(), id, job.queue.take_owed(job.places == 0 || roster_.slots == 0));
-    roster_.refresh(job);
-  }
-  if (!results_.can_commit()) return never;
-  const Duration pause =
-      std::min(results_.patience(), commit_pause_per_worker * std::ssize(roster_.workers));
-  if (const Instant due = std::max(next_commit_, last_commit_ + pause); now < due) return due;
-  last_commit_ = now;
-  commit_call_ = ask_datapool(results_.begin_commit(epoch_), out);
-  return never;
 }
 
 }  // namespace p2hp::dispatcher

@@ -4,17 +4,19 @@ p2hp_schema(p2hp_records PROTOS ledger/records.proto ledger/tokens.proto ledger/
 
 p2hp_library(p2hp_datapool
   SOURCES file_server.cpp server.cpp this_machine.cpp writer.cpp
-          backup/back_up.cpp backup/mending.cpp backup/backup_folder.cpp backup/record_file.cpp backup/restore.cpp
-          backup/snapshots.cpp
+          backup/back_up.cpp backup/mending.cpp backup/backup_folder.cpp
+          backup/record_file.cpp backup/restore.cpp backup/snapshots.cpp
           ledger/chains.cpp ledger/checkpoints.cpp ledger/commits.cpp ledger/cursors.cpp
           ledger/credit.cpp ledger/deadlines.cpp ledger/directory.cpp ledger/exclusions.cpp
-          ledger/invitations.cpp ledger/feeds.cpp ledger/grants.cpp ledger/group_control.cpp ledger/groups.cpp ledger/handlers.cpp
+          ledger/invitations.cpp ledger/feeds.cpp ledger/grants.cpp ledger/group_control.cpp
+          ledger/groups.cpp ledger/handlers.cpp
           ledger/inputs.cpp ledger/job_book.cpp ledger/jobs.cpp ledger/ledger.cpp ledger/members.cpp
           ledger/names.cpp ledger/references.cpp ledger/requests.cpp ledger/restoration.cpp
           ledger/results.cpp ledger/rounds.cpp
           ledger/table_charter.cpp
           ledger/counters.cpp ledger/job_control.cpp ledger/member_control.cpp ledger/tokens.cpp
-          ledger/temporary_workers.cpp
+          ledger/admission.cpp ledger/temporary_workers.cpp ledger/timekeeper.cpp
+          ledger/waiting_room.cpp
           store/berkeley_store.cpp store/disk_reserve.cpp store/environment.cpp store/format.cpp
   USES p2hp_blobs p2hp_records)
 p2hp_schema(p2hp_claim_records PROTOS ledger/claim_records.proto USES p2hp_claims_wire)

@@ -3,11 +3,9 @@
 #include <ranges>
 
 #include "datapool/server/ledger/accounts.hpp"
-#include "datapool/server/ledger/deadlines.hpp"
 #include "datapool/server/ledger/events.hpp"
 #include "datapool/server/ledger/exclusions.hpp"
 #include "datapool/server/ledger/grants.hpp"
-#include "datapool/server/ledger/groups.hpp"
 #include "datapool/server/ledger/invitations.hpp"
 #include "datapool/server/ledger/job_book.hpp"
 #include "datapool/server/ledger/jobs.hpp"
@@ -22,7 +20,6 @@ namespace {
 
 constexpr Duration expiry_interval = 1h;
 constexpr Duration pause_on_full_disk = 1s;
-constexpr std::size_t most_waiting_per_link = 10'000;
 /// Past this, each dispatcher reads only those of its own workers.
 constexpr std::size_t most_standings_told = 100;
 
@@ -52,7 +49,7 @@ Ledger::Ledger(Store& store, Host& host, const wire::Endpoint& own,
     : store_(store),
       books_{Records(store), host, own.name()},
       directory_(addresses_in(own)),
-      clock_(clock) {
+      timekeeper_(books_, clock) {
   books_.services = &services_;
 }
 
@@ -73,9 +70,7 @@ void Ledger::forget(LinkId link) {
   cursors_.forget(link);
   services_.forget(link);
   takers_.forget(link);
-  if (waiting_counts_.erase(link) == 0) return;
-  std::erase_if(waiting_, [&](const auto& entry) { return entry.second.from.id == link; });
-  std::erase_if(waiting_enclosed_, [&](const Request& request) { return request.from.id == link; });
+  waiting_.forget(link);
 }
 
 Instant Ledger::advance(Instant now, Outbox& out) {
@@ -95,67 +90,36 @@ Instant Ledger::advance(Instant now, Outbox& out) {
     return now + pause_on_full_disk;
   }
   if (books_.needs_sweeping || !books_.changed_topics.empty()) return now;
-  Instant due = std::min({next_expiry_, next_alarm(), midnight_});
-  if (const auto expiry = services_.next_expiry()) due = std::min(due, clock_->instant_of(*expiry));
-  for (const Request& request : waiting_enclosed_) due = std::min(due, request.waits_until);
-  return std::min(due, takers_.due());
-}
-
-/// The pool's clock starts from the date, and then runs with this process's own. If the date jumps,
-/// the difference is stored, so that a restart moves no deadline either.
-void Ledger::read_clock(Instant now) {
-  constexpr std::int64_t least_jump = 2000;
-  const std::int64_t date = books_.seconds_since_1970() * 1000;
-  if (!clock_lead_) clock_lead_ = books_.pool().clock_lead();
-  if (!clock_) clock_.emplace(now, date + *clock_lead_);
-  if (!std::exchange(alarms_are_set_, true)) {
-    groups::set_alarms(books_);
-    for (const JobId job : JobBook::live_jobs(books_)) {
-      no_alarm_before_ = now + reporting_grace;  // results that were in time are on their way
-      deadlines::set_alarm(books_, *JobBook::find(books_, job));
-    }
-  }
-  books_.clock = clock_->reading_at(now);
-  if (std::abs(books_.clock - date - *clock_lead_) < least_jump || books_.host.room() == 0) return;
-  record::Pool pool = books_.pool();
-  pool.set_clock_lead(clock_lead_.emplace(books_.clock - date));
-  books_.save(pool);
-}
-
-Instant Ledger::next_alarm() const {
-  const std::optional<std::int64_t> due = books_.alarms.next();
-  return due ? std::max(no_alarm_before_, clock_->instant_of(*due)) : never;
+  Instant due = std::min({next_expiry_, timekeeper_.due(), waiting_.due(), takers_.due()});
+  if (const auto expiry = services_.next_expiry())
+    due = std::min(due, clock()->instant_of(*expiry));
+  return due;
 }
 
 void Ledger::run_batch(Instant now, Outbox& out) {
   std::vector<Request> batch = std::exchange(queue_, {});
   for (const Request& request : batch) in_batch_.insert(request.from.id);
-  read_clock(now_ = now);
+  timekeeper_.read_clock(now_ = now);
   takers_.begin_batch(now, books_);
-  renew_quotas(now);
+  timekeeper_.renew_quotas(now);
   for (Request& request : batch) handle(std::move(request), out);
   services_.expire(books_);
-  // While the disk is full, results that were in time wait for it.
-  if (disk_full_) no_alarm_before_ = now + reporting_grace;
-  if (now >= no_alarm_before_) deadlines::expire(books_);
-  for (auto& answer : takers_.end_batch(books_)) {
-    in_batch_.insert(answer.first);
-    unsynced_answers_.push_back(std::move(answer));
-  }
-  wake_enclosed(out);
+  timekeeper_.ring_alarms(now, disk_full_);
+  for (auto& [link, answer] : takers_.end_batch(books_)) tell(link, std::move(answer));
   wake_waiting(out);
   tell_leader();
   tell_dispatchers();
+  tell_subscribers();
+}
+
+void Ledger::tell_subscribers() {
   const bool disk_full = std::exchange(books_.output_waits, false) || books_.host.room() == 0;
   if (!disk_full) full_since_expiry_ = false;
   if (std::exchange(disk_full_, disk_full) != disk_full) directory_.announce_change();
   if (std::exchange(books_.directory_changed, false)) directory_.announce_change();
   if (!directory_.take_change()) return;
   const wire::Directory notice = directory();
-  for (const auto& [link, member] : subscribers_) {
-    in_batch_.insert(link);
-    unsynced_answers_.emplace_back(link, wrap(for_member(notice, member)));
-  }
+  for (const auto& [link, member] : subscribers_) tell(link, wrap(for_member(notice, member)));
 }
 
 wire::Directory Ledger::directory() {
@@ -217,8 +181,10 @@ std::optional<wire::Message> Ledger::reply_to(Request& request, Outbox& out) {
   }
   if (message.has_enclosed()) return serve_enclosed(request, member);
   if (message.has_invite()) invitations::invite(books_, message.invite());
-  if (message.has_locate()) members::recognise(books_, member);
-  if (message.has_locate()) subscribers_[link] = member;
+  if (message.has_locate()) {
+    members::recognise(books_, member);
+    subscribers_[link] = member;
+  }
   if (message.has_invite() || message.has_locate()) return wrap(for_member(directory(), member));
   if (message.has_lead()) {
     wire::Endpoint endpoint;
@@ -234,9 +200,8 @@ std::optional<wire::Message> Ledger::reply_to(Request& request, Outbox& out) {
                    message.read_results().cursor());
   }
   if (std::optional<wire::Message> reply = answer(books_, member, message)) return reply;
-  count_waiting(link);
   const JobId job = awaited_job(message);
-  waiting_.emplace(job, std::move(request));
+  waiting_.add_for_job(job, std::move(request));
   return std::nullopt;
 }
 
@@ -245,54 +210,35 @@ std::optional<wire::Message> Ledger::serve_enclosed(Request& request, const Peer
       find_handler(member.role, request.message)
           ->serve({books_, member, request.from.id, request.message, now_ < request.waits_until});
   if (auto* reply = std::get_if<wire::Message>(&outcome)) return std::move(*reply);
-  count_waiting(request.from.id);
-  Wait& wait = std::get<Wait>(outcome);
-  if (request.waits_until == never) request.waits_until = now_ + wait.limit;
-  request.wait_is_over = std::move(wait.is_over);
-  waiting_enclosed_.push_back(std::move(request));
+  waiting_.add_enclosed(now_, std::get<Wait>(std::move(outcome)), std::move(request));
   return std::nullopt;
 }
 
-void Ledger::count_waiting(LinkId link) {
-  if (waiting_counts_[link] == most_waiting_per_link) {
-    throw Error(ErrorCode::invalid, "too many requests wait on this link");
-  }
-  ++waiting_counts_[link];
+void Ledger::handle_all(std::vector<Request> requests, Outbox& out) {
+  for (const Request& request : requests) in_batch_.insert(request.from.id);
+  for (Request& request : requests) handle(std::move(request), out);
 }
 
 /// What a woken request does may wake others.
-void Ledger::wake_enclosed(Outbox& out) {
+void Ledger::wake_waiting(Outbox& out) {
   do {
-    std::list<Request> woken;
-    for (auto next = waiting_enclosed_.begin(); next != waiting_enclosed_.end();) {
-      const auto request = next++;
-      if (now_ < request->waits_until && !request->wait_is_over(books_)) continue;
-      in_batch_.insert(request->from.id);
-      --waiting_counts_[request->from.id];
-      woken.splice(woken.end(), waiting_enclosed_, request);
-    }
+    std::vector<Request> woken = waiting_.take_enclosed(now_, books_);
     books_.changed_topics.clear();
-    for (Request& request : woken) handle(std::move(request), out);
+    handle_all(std::move(woken), out);
   } while (!books_.changed_topics.empty());
+  handle_all(waiting_.take_for_jobs(books_.changed_jobs), out);
 }
 
-void Ledger::wake_waiting(Outbox& out) {
-  std::vector<Request> woken;
-  for (const JobId job : books_.changed_jobs) {
-    while (auto entry = waiting_.extract(job)) woken.push_back(std::move(entry.mapped()));
-  }
-  for (const Request& request : woken) {
-    in_batch_.insert(request.from.id);
-    --waiting_counts_[request.from.id];
-  }
-  for (Request& request : woken) handle(std::move(request), out);
+/// With the batch's answers.
+void Ledger::tell(LinkId link, wire::Message message) {
+  in_batch_.insert(link);
+  unsynced_answers_.emplace_back(link, std::move(message));
 }
 
 void Ledger::tell_leader() {
   const std::set<JobId> changed = std::exchange(books_.changed_jobs, {});
   if (const auto elected = directory_.elect()) {
-    in_batch_.insert(elected->link);
-    unsynced_answers_.emplace_back(elected->link, wrap(grants::begin_lease(books_), elected->call));
+    tell(elected->link, wrap(grants::begin_lease(books_), elected->call));
     const std::string& name = elected->endpoint.name();
     events::append(books_, {.kind = "service.leads",
                             .text = "the monitor " + name + " leads the pool",
@@ -330,30 +276,19 @@ void Ledger::tell_dispatchers() {
   if (standings.all() || !workers.empty()) notices.push_back(wrap(std::move(standings)));
   for (const wire::Message& notice : notices) {
     for (const auto& [link, member] : subscribers_) {
-      if (member.role != wire::DISPATCHER) continue;
-      in_batch_.insert(link);
-      unsynced_answers_.emplace_back(link, notice);
+      if (member.role == wire::DISPATCHER) tell(link, notice);
     }
   }
-}
-
-void Ledger::renew_quotas(Instant now) {
-  const Date date = books_.host.date();
-  const auto today = std::chrono::floor<std::chrono::days>(date);
-  midnight_ = now + (today + std::chrono::days(1) - date);
-  if (today == day_of_quotas_ || books_.host.room() == 0) return;
-  accounts::review(books_);
-  day_of_quotas_ = today;
 }
 
 /// Whether the batch was written is unknown, which is just what a lost link tells its other end.
 void Ledger::abandon_batch(const StoreFailure& failure, Outbox& out) {
   out.log(LogLevel::error, failure.what());
-  alarms_are_set_ = false;
+  timekeeper_.doubt();
   takers_.doubt();
   if (!in_batch_.empty()) {
     in_batch_.insert(directory_.leader());
-    for (const auto& [link, count] : waiting_counts_) in_batch_.insert(link);
+    in_batch_.merge(waiting_.links());
   }
   for (const LinkId link : std::exchange(in_batch_, {})) {
     out.close(link, Error(ErrorCode::unavailable, "the Datapool's disk is full"));

@@ -8,10 +8,17 @@ namespace p2hp::datapool::members {
 /// With its volunteer filled in. One that the store does not know has the least trust.
 record::Member find(Books& books, const std::string& name);
 
-/// A name that is taken, by a member or by the Datapool's own node, gets a number added.
-wire::Joined join(Books& books, const wire::Join& request);
-wire::Joined clone(Books& books, const Peer& original, const wire::Clone& request);
-wire::Joined renew(Books& books, const Peer& member, const wire::Renew& request);
+inline bool is_temporary(const record::Member& member) {
+  return member.temporary_until() != 0;
+}
+
+/// An event about the member. Users see the workers, but not one another.
+void tell(Books& books, const std::string& kind, const record::Member& member,
+          const std::string& what);
+
+/// Throws for the pool's own server or owner. `action` completes "... cannot".
+void require_other(Books& books, const std::string& name, const std::string& action);
+
 void leave(Books& books, const Peer& member);
 
 /// Notes a member who joined after the backup that this store was restored from, so that nobody

@@ -1,5 +1,6 @@
 #include "datapool/server/ledger/requests.hpp"
 
+#include "datapool/server/ledger/admission.hpp"
 #include "datapool/server/ledger/commits.hpp"
 #include "datapool/server/ledger/deadlines.hpp"
 #include "datapool/server/ledger/exclusions.hpp"
@@ -148,11 +149,11 @@ void carry_out(Books& books, const Peer& member, wire::Message& request) {
 wire::Message answer_about_members(Books& books, const Peer& member, wire::Message& request) {
   switch (request.body_case()) {
     case Kind::kJoin:
-      return wrap(members::join(books, request.join()));
+      return wrap(admission::join(books, request.join()));
     case Kind::kClone:
-      return wrap(members::clone(books, member, request.clone()));
+      return wrap(admission::clone(books, member, request.clone()));
     case Kind::kRenew:
-      return wrap(members::renew(books, member, request.renew()));
+      return wrap(admission::renew(books, member, request.renew()));
     case Kind::kRevoke:
       return wrap(members::revoke(books, request.revoke().name()));
     case Kind::kListWorkers:

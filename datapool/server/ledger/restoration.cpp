@@ -71,7 +71,7 @@ Outcome restart(Books& books, std::chrono::milliseconds age, const LaterFacts& l
     return members::is_revoked(books, member.name());
   });
   std::erase_if(outcome.revoked, [&](const std::string& name) {
-    return members::find(books, name).temporary_until() != 0;
+    return members::is_temporary(members::find(books, name));
   });
   for (const JobId job : JobBook::live_jobs(books)) {
     if (!restart_job(books, job)) outcome.cancelled.push_back(job);

@@ -64,8 +64,7 @@ void find_extremes(Roster& roster) {
   roster.least_free_disk = UINT64_MAX;
   roster.has_choosy_workers = false;
   for (const auto& [link, worker] : roster.workers) {
-    if (!worker.heartbeat.software().users().empty() || worker.ends != never)
-      roster.has_choosy_workers = true;
+    if (worker.is_choosy()) roster.has_choosy_workers = true;
     roster.least_free_disk =
         std::min(roster.least_free_disk, worker.heartbeat.hardware().free_disk_bytes());
   }

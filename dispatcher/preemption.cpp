@@ -224,13 +224,10 @@ class Contest {
   void preempt(const Victim& victim) {
     const RangeSet task{{victim.index, victim.index + 1}};
     Holding& holding = victim.worker->holdings.at(victim.job->id);
-    holding.vacate(task);
-    holding.preempted.add(task);
-    holding.preempted_at = roster_.now;
+    roster_.preempt(*victim.worker, holding, task, out_);
     History& history = victim.job->queue.history(victim.index);
     ++history.preemptions;
     history.lost += victim.age;
-    Roster::send_preempt(*victim.worker, victim.job->id, task, false, out_);
   }
 
   Roster& roster_;

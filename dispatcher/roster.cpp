@@ -173,8 +173,7 @@ void Roster::set_heartbeat(Worker& worker, const wire::WorkerHeartbeat& heartbea
   slots += worker.slots();
   least_free_disk = std::min(least_free_disk, heartbeat.hardware().free_disk_bytes());
   if (heartbeat.has_millis_left()) worker.ends = now + scaled(1ms, double(heartbeat.millis_left()));
-  has_choosy_workers =
-      has_choosy_workers || !heartbeat.software().users().empty() || worker.ends != never;
+  has_choosy_workers = has_choosy_workers || worker.is_choosy();
 }
 
 void Roster::set_withheld(Worker& worker, bool is_withheld) {
@@ -338,6 +337,14 @@ void Roster::release(Worker& worker, Holding& holding, const RangeSet& tasks) {
     }
   }
   job.queue.put_back(back);
+}
+
+void Roster::preempt(const Worker& worker, Holding& holding, const RangeSet& tasks,
+                     Outbox& out) const {
+  holding.vacate(tasks);
+  holding.preempted.add(tasks);
+  holding.preempted_at = now;
+  send_preempt(worker, holding.job.id, tasks, false, out);
 }
 
 void Roster::send_preempt(const Worker& worker, JobId job, const RangeSet& tasks, bool discard,

@@ -57,7 +57,7 @@ class Roster {
   std::uint64_t slots = 0;
   std::uint64_t busy_slots = 0;
   std::uint64_t least_free_disk = UINT64_MAX;
-  bool has_choosy_workers = false;  // some may take only certain users' jobs, or only short tasks
+  bool has_choosy_workers = false;
   std::set<Worker::Seat> by_pace;
   std::set<Worker::Seat> idle;      // have a free slot
   std::set<Worker::Seat> shallow;   // are busy, but will run dry soon
@@ -101,6 +101,8 @@ class Roster {
   void assign(Worker& worker, Job& job, const RangeSet& tasks, bool urgent, Outbox& out);
   /// The worker no longer holds the tasks. They are ready again unless they run elsewhere too.
   void release(Worker& worker, Holding& holding, const RangeSet& tasks);
+  /// Has the worker end the tasks and give them back. Their slots count as free at once.
+  void preempt(const Worker& worker, Holding& holding, const RangeSet& tasks, Outbox& out) const;
   /// Has the worker end tasks; with `discard`, without a last checkpoint.
   static void send_preempt(const Worker& worker, JobId job, const RangeSet& tasks, bool discard,
                            Outbox& out);

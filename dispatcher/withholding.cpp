@@ -17,10 +17,7 @@ void recall(const Worker& worker, const Holding& holding, Outbox& out) {
 void evict(Roster& roster, const Worker& worker, Holding& holding, Outbox& out) {
   const RangeSet tasks = holding.unfinished_tasks();
   if (tasks.empty() || holding.job.terms().group().diagnostic()) return;
-  holding.vacate(tasks);
-  holding.preempted.add(tasks);
-  holding.preempted_at = roster.now;
-  Roster::send_preempt(worker, holding.job.id, tasks, false, out);
+  roster.preempt(worker, holding, tasks, out);
 }
 
 }  // namespace

@@ -151,6 +151,8 @@ struct Worker {
   const wire::Standing& standing() const { return reputation.standing; }
   bool has_standing() const { return !standing().worker().empty(); }
   bool rests() const;
+  /// Whether it takes only certain users' jobs, or only short tasks.
+  bool is_choosy() const { return !heartbeat.software().users().empty() || ends != never; }
   Duration round_trip() const {
     return std::min<Duration>(1s, 1ms * heartbeat.round_trip_millis());
   }

@@ -59,8 +59,7 @@ void set_over_quota(Books& books, JobBook& job, const std::string& why) {
 }  // namespace
 
 record::Account find(Books& books, const Name& name) {
-  return books.records.get<record::Account>(Key(name.first, name.second))
-      .value_or(record::Account());
+  return books.records.get_or_blank<record::Account>(Key(name.first, name.second));
 }
 
 std::string title_of(const Name& name) {

@@ -7,7 +7,6 @@
 #include "datapool/server/ledger/component_handlers.hpp"
 #include "datapool/server/ledger/events.hpp"
 #include "datapool/server/ledger/members.hpp"
-#include "datapool/server/ledger/named_rows.hpp"
 #include "datapool/server/ledger/usage.hpp"
 #include "fdtp/control/selection.hpp"
 #include "fdtp/values/text.hpp"
@@ -37,7 +36,7 @@ class Register {
       for (const std::string& project : accounts_[name].projects())
         members_[project].push_back(name.second);
     }
-    for (auto& [project, account] : named_rows<record::Account>(books.records, Table::projects))
+    for (auto& [project, account] : books.records.by_name<record::Account>(Table::projects))
       accounts_[{Table::projects, project}] = std::move(account);
   }
 
@@ -226,7 +225,7 @@ control::UsageList get_usage(Books& books, const Peer& user, const control::GetU
   if (last < first) throw Error(ErrorCode::invalid, "the last day is before the first");
   std::map<std::tuple<usage::Day, std::string, std::string>, record::Tally> sums;
   usage::for_each(books, first, last, [&](const usage::Row& row) {
-    if (user.role != wire::OWNER && row.user != user.name) return;
+    if (!has_access(user, row.user)) return;
     usage::add_to(sums[{request.daily() ? row.day : first, row.user, row.project}], row.used);
   });
   for (const auto& [key, used] : sums) {

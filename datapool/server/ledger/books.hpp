@@ -13,6 +13,11 @@ namespace p2hp::datapool {
 
 class Services;
 
+/// Whether the member may see and change what belongs to that user. The pool's owner always may.
+inline bool has_access(const Peer& member, std::string_view user) {
+  return member.role == wire::OWNER || member.name == user;
+}
+
 /// What the ledger needs of its machine beside the store.
 class Host {
  public:
@@ -78,9 +83,7 @@ struct Books {
   /// Whether a task's output has been refused for lack of room in this batch.
   bool output_waits = false;
 
-  record::Pool pool() {
-    return records.get<record::Pool>(Key(Table::pool)).value_or(record::Pool());
-  }
+  record::Pool pool() { return records.get_or_blank<record::Pool>(Key(Table::pool)); }
   void save(const record::Pool& pool) { records.put(Key(Table::pool), pool); }
 
   Epoch next_epoch() {

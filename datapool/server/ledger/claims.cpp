@@ -38,13 +38,8 @@ Key claim_key(const wire::Taker& taker, std::uint64_t claim) {
   return Key(Table::claims, taker.job(), taker.task(), taker.id(), claim);
 }
 
-std::uint64_t claim_in(const Row& row) {
-  return read_big_endian<claim_bytes>(row.substr(row.size() - claim_bytes));
-}
-
 record::OfferedValue offered(Books& books, const wire::LinedValue& value) {
-  return books.records.get<record::OfferedValue>(offered_key(value))
-      .value_or(record::OfferedValue());
+  return books.records.get_or_blank<record::OfferedValue>(offered_key(value));
 }
 
 void queue(Books& books, const wire::LinedValue& value, record::OfferedValue known) {
@@ -171,7 +166,7 @@ bool have_lapsed(Books& books, JobBook& job, const std::string& dispatcher,
   const RangeSet wanted = from_wire(result.takes().claims());
   std::uint64_t found = 0;
   for (const Row& row : books.records.keys(prefix_of(taker_of(job.id(), result)))) {
-    found += wanted.contains(claim_in(row));
+    found += wanted.contains(last_number_in(row));
   }
   return found != wanted.size();
 }
@@ -181,8 +176,9 @@ void conclude(Books& books, JobId job, const wire::Result& result) {
   if (result.failure().empty()) {
     const RangeSet kept = from_wire(result.takes().claims());
     for (const Row& row : books.records.keys(prefix_of(taker))) {
-      if (!kept.contains(claim_in(row))) continue;
-      make_final(books, taker, claim_in(row), books.records.get<record::HeldValue>(row)->value());
+      if (!kept.contains(last_number_in(row))) continue;
+      make_final(books, taker, last_number_in(row),
+                 books.records.get<record::HeldValue>(row)->value());
     }
   }
   give_back_all(books, Key(Table::claims, job, result.index()));

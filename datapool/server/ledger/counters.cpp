@@ -1,6 +1,7 @@
 #include "datapool/server/ledger/counters.hpp"
 
 #include "datapool/server/ledger/credit.hpp"
+#include "datapool/server/ledger/usage.hpp"
 #include "fdtp/control/pool.pb.h"
 #include "fdtp/control/selection.hpp"
 #include "fdtp/schema/job_spec.hpp"
@@ -14,10 +15,7 @@ constexpr std::string_view outcomes = "outcomes";
 record::Tally sum_for(Books& books, const Peer& user, const Key& prefix) {
   record::Tally sum;
   books.records.scan<record::Tally>(prefix, prefix, [&](std::string_view name, const auto& tally) {
-    if (user.role != wire::OWNER && name.substr(0, name.size() - 1) != user.name) return true;
-    sum.set_tasks(sum.tasks() + tally.tasks());
-    sum.set_failed(sum.failed() + tally.failed());
-    sum.set_core_micros(sum.core_micros() + tally.core_micros());
+    if (has_access(user, name.substr(0, name.size() - 1))) usage::add_to(sum, tally);
     return true;
   });
   return sum;
@@ -29,7 +27,7 @@ control::Counters count(Books& books, const Peer& user, const control::GetCounte
   std::uint64_t tasks = 0;
   for (const JobId id : JobBook::live_jobs(books)) {
     const wire::JobStatus job = books.records.get<record::Job>(Key(Table::jobs, id))->status();
-    if (job.group() || (user.role != wire::OWNER && job.owner() != user.name)) continue;
+    if (job.group() || !has_access(user, job.owner())) continue;
     ++jobs;
     tasks += job.tasks() - tasks_finished(job);
   }
@@ -72,7 +70,7 @@ control::CreditList get_credit(Books& books, const Peer& asker, const control::G
 void count_results(Books& books, const std::string& user, std::uint64_t succeeded,
                    std::uint64_t failed) {
   const Key key(Table::pool, outcomes, user);
-  record::Tally tally = books.records.get<record::Tally>(key).value_or(record::Tally());
+  record::Tally tally = books.records.get_or_blank<record::Tally>(key);
   tally.set_tasks(tally.tasks() + succeeded);
   tally.set_failed(tally.failed() + failed);
   books.records.put(key, tally);

@@ -17,7 +17,7 @@ std::string volunteer_of(Books& books, const std::string& worker) {
 }
 
 record::Tally tally_of(Books& books, Table table, const std::string& name) {
-  return books.records.get<record::Tally>(Key(table, name)).value_or(record::Tally());
+  return books.records.get_or_blank<record::Tally>(Key(table, name));
 }
 
 void add_to(auto& sum, const auto& more) {

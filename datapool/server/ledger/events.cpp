@@ -13,7 +13,7 @@ constexpr std::size_t most_told_singly = 8;
 constexpr std::size_t workers_per_event = 500;
 
 record::EventLog read_log(Books& books) {
-  return books.records.get<record::EventLog>(Key(Table::event_log)).value_or(record::EventLog());
+  return books.records.get_or_blank<record::EventLog>(Key(Table::event_log));
 }
 
 void drop_oldest(Books& books, record::EventLog& log) {

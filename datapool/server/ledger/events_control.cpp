@@ -23,8 +23,7 @@ constexpr std::uint64_t publishing_burst = 1000;
 constexpr std::uint64_t publishing_interval_millis = 50;
 
 bool is_wanted(const control::Event& event, const Peer& reader, const Page& page) {
-  return (reader.role == wire::OWNER || event.user().empty() || event.user() == reader.name) &&
-         page.matches(event);
+  return (event.user().empty() || has_access(reader, event.user())) && page.matches(event);
 }
 
 /// The cursor before the newest `count` events that are wanted.
@@ -62,8 +61,7 @@ std::uint64_t first_cursor(const Call& call, const control::GetEvents& request,
 
 Outcome get_events(const Call& call, const control::GetEvents& request) {
   Records& records = call.books.records;
-  const auto log =
-      records.get<record::EventLog>(Key(Table::event_log)).value_or(record::EventLog());
+  const auto log = records.get_or_blank<record::EventLog>(Key(Table::event_log));
   Page page(request);
   const std::uint64_t start = first_cursor(call, request, log, page);
   std::uint64_t cursor = start;
@@ -117,7 +115,7 @@ void check_publication(const control::PublishEvent& request) {
 /// So that no user pushes the others' events out of the log within minutes.
 void ration(Books& books, const std::string& publisher) {
   const Key key(Table::event_log, publisher);
-  record::Number rested_at = books.records.get<record::Number>(key).value_or(record::Number());
+  record::Number rested_at = books.records.get_or_blank<record::Number>(key);
   const auto now = std::uint64_t(books.clock);
   rested_at.set_value(std::max(rested_at.value(), now) + publishing_interval_millis);
   if (rested_at.value() > now + publishing_burst * publishing_interval_millis) {

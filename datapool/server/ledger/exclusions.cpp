@@ -22,7 +22,7 @@ Withdrawn withdraw(Books& books, const JobBook& job, const std::string& liar) {
   Withdrawn all;
   for (const std::string& key : books.records.keys(Key(Table::authors, job.id(), liar))) {
     const record::Authorship work = *books.records.get<record::Authorship>(key);
-    const std::uint64_t row_end = read_big_endian<8>(key.substr(key.size() - 8));
+    const std::uint64_t row_end = last_number_in(key);
     RangeSet tasks = from_wire(work.tasks());
     all.tasks.add(tasks);
     // Results are read in whole rows.
@@ -102,7 +102,7 @@ std::vector<JobId> doubted_jobs(Books& books, const std::string& user) {
   constexpr std::size_t most = 100;
   std::vector<JobId> jobs;
   for (const std::string& key : books.records.keys(Key(Table::doubted_jobs, user), most)) {
-    jobs.push_back(JobId{read_big_endian<8>(key.substr(key.size() - 8))});
+    jobs.push_back(JobId{last_number_in(key)});
   }
   return jobs;
 }

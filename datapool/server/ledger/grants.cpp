@@ -62,12 +62,8 @@ wire::Leadership begin_lease(Books& books) {
   for (const JobId job : JobBook::live_jobs(books)) {
     *leadership.add_jobs() = JobBook::find(books, job)->shares();
   }
-  const Key table(Table::dispatchers);
-  books.records.scan<record::Number>(table, table, [&](std::string_view name, const auto& epoch) {
-    name.remove_suffix(1);
-    (*leadership.mutable_dispatchers())[std::string(name)] = epoch.value();
-    return true;
-  });
+  for (const auto& [name, epoch] : books.records.by_name<record::Number>(Table::dispatchers))
+    (*leadership.mutable_dispatchers())[name] = epoch.value();
   return leadership;
 }
 

@@ -43,7 +43,7 @@ class Matches {
     for (const JobId id : has_ids ? std::vector(ids.begin(), ids.end()) : groups::all(books)) {
       std::optional<JobBook> job = JobBook::find(books, id);
       if (!job || !job->status().group()) continue;
-      if (user.role != wire::OWNER && job->status().owner() != user.name) continue;
+      if (!has_access(user, job->status().owner())) continue;
       std::size_t output_bytes = most_output_bytes;
       if (page_.matches(view_of(*job, page_.names("processes"), output_bytes)))
         groups.push_back(id);
@@ -128,11 +128,7 @@ Outcome get(const Call& call, const control::GetProcessGroups& request) {
   for (const JobId id : found.groups) {
     if (!call.may_wait || request.wait_seconds() == 0 || !records.has(Key(Table::live_jobs, id)))
       continue;
-    return Wait{
-        std::chrono::seconds(std::min(request.wait_seconds(), control::longest_wait_seconds)),
-        [id, &records](const Books& books) {
-          return books.changed_jobs.contains(id) && !records.has(Key(Table::live_jobs, id));
-        }};
+    return wait_for_end(records, id, request.wait_seconds());
   }
   for (const JobId id : found.groups) found.add(id);
   return wrap(found.reply());

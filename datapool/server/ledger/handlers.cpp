@@ -12,6 +12,7 @@
 #include "datapool/server/ledger/group_control.hpp"
 #include "datapool/server/ledger/groups.hpp"
 #include "datapool/server/ledger/table_charter.hpp"
+#include "fdtp/control/call.hpp"
 
 namespace p2hp::datapool {
 namespace {
@@ -26,7 +27,28 @@ std::vector<Handlers> handlers_by_subject() {
   };
 }
 
+Duration limit_of(std::uint32_t seconds) {
+  return std::chrono::seconds(std::min(seconds, control::longest_wait_seconds));
+}
+
 }  // namespace
+
+Wait wait_for_topic(std::string topic, std::uint32_t seconds) {
+  return {limit_of(seconds), [topic = std::move(topic)](const Books& books) {
+            return books.changed_topics.contains(topic);
+          }};
+}
+
+Wait wait_for_change(JobId job, std::uint32_t seconds) {
+  return {limit_of(seconds),
+          [job](const Books& books) { return books.changed_jobs.contains(job); }};
+}
+
+Wait wait_for_end(Records& records, JobId job, std::uint32_t seconds) {
+  return {limit_of(seconds), [job, &records](const Books& books) {
+            return books.changed_jobs.contains(job) && !records.has(Key(Table::live_jobs, job));
+          }};
+}
 
 const Handler* find_handler(wire::Role role, const wire::Message& request) {
   static const std::map<std::string, Handler> by_kind = [] {

@@ -28,6 +28,11 @@ struct Wait {
   std::function<bool(const Books&)> is_over{};
 };
 
+/// Each is for at most a request's `wait_seconds`. A topic is one of `Books::changed_topics`.
+Wait wait_for_topic(std::string topic, std::uint32_t seconds);
+Wait wait_for_change(JobId job, std::uint32_t seconds);
+Wait wait_for_end(Records& records, JobId job, std::uint32_t seconds);
+
 using Outcome = std::variant<wire::Message, Wait>;
 
 struct Handler {
@@ -39,6 +44,14 @@ using Handlers = std::vector<Handler>;
 
 inline bool is_owner(wire::Role role) {
   return role == wire::OWNER;
+}
+
+inline bool is_dispatcher(wire::Role role) {
+  return role == wire::DISPATCHER;
+}
+
+inline bool is_datapool(wire::Role role) {
+  return role == wire::DATAPOOL;
 }
 
 /// For a request that never waits.

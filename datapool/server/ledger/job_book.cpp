@@ -8,6 +8,7 @@
 #include "datapool/server/ledger/groups.hpp"
 #include "datapool/server/ledger/job_events.hpp"
 #include "datapool/server/ledger/ranks.hpp"
+#include "fdtp/identity/warrants.hpp"
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/schema/job_spec.hpp"
 
@@ -27,11 +28,22 @@ std::optional<JobBook> JobBook::find_live(Books& books, JobId job) {
 
 JobBook JobBook::open(Books& books, JobId job, const Peer& user) {
   std::optional<JobBook> book = find(books, job);
-  if (book && (user.role == wire::OWNER || book->status().owner() == user.name)) {
+  if (book && has_access(user, book->status().owner())) {
     return std::move(*book);
   }
   throw Error(ErrorCode::not_found,
               fmt::format("there is no job {}; `p2hp jobs` lists yours", number(job)));
+}
+
+JobBook JobBook::open_by_ticket(Books& books, JobId job, const Peer& sender,
+                                const std::string& ticket) {
+  std::optional<JobBook> book = find_live(books, job);
+  if (sender.role == wire::WORKER && book &&
+      is_ticket_for(ticket, book->record().ticket(), sender.name)) {
+    return std::move(*book);
+  }
+  throw Error(ErrorCode::denied, fmt::format("job {} has ended, or was not given to this {}",
+                                             number(job), role_name(sender.role)));
 }
 
 std::vector<JobId> JobBook::live_jobs(Books& books) {

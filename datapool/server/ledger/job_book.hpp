@@ -27,6 +27,10 @@ class JobBook {
   /// Throws unless the job exists and is the user's; the pool's owner may open any.
   static JobBook open(Books& books, JobId job, const Peer& user);
 
+  /// Throws unless the job has not ended, and the sender is a worker that was given it.
+  static JobBook open_by_ticket(Books& books, JobId job, const Peer& sender,
+                                const std::string& ticket);
+
   static std::vector<JobId> live_jobs(Books& books);
 
   JobBook(Books& books, record::Job record);

@@ -17,7 +17,7 @@ constexpr std::size_t longest_command = 4096;
 constexpr int most_lookups = 100;
 
 bool may_see(const Peer& user, const wire::JobStatus& job) {
-  return !job.group() && (user.role == wire::OWNER || job.owner() == user.name);
+  return !job.group() && has_access(user, job.owner());
 }
 
 /// Empty if the user has no such job.
@@ -63,19 +63,12 @@ JobId id_of(const Chain& chain) {
   return JobId{chain.back().id()};
 }
 
-Duration wait_of(const auto& request) {
-  return std::chrono::seconds(std::min(request.wait_seconds(), control::longest_wait_seconds));
-}
-
 Outcome get(const Call& call, const control::GetJobs& request) {
   Matches found(call.books, call.member, request);
   for (const Chain& chain : found.chains()) {
     if (!call.may_wait || request.wait_seconds() == 0 || has_ended(current_step(chain))) continue;
-    const JobId step{current_step(chain).id()};
-    return Wait{wait_of(request), [step, &records = call.books.records](const Books& books) {
-                  return books.changed_jobs.contains(step) &&
-                         !records.has(Key(Table::live_jobs, step));
-                }};
+    return wait_for_end(call.books.records, JobId{current_step(chain).id()},
+                        request.wait_seconds());
   }
   for (const Chain& chain : found.chains()) found.add(found.view_of(chain));
   return wrap(found.reply());
@@ -131,8 +124,7 @@ class ResultsPage {
     const bool has_news = looks_up ? look_up(rest) : read_on(rest);
     if (has_news || has_ended(job_.status()) || !call_.may_wait || request_.wait_seconds() == 0)
       return wrap(page_.reply(std::move(rest)));
-    return Wait{wait_of(request_),
-                [job = job_.id()](const Books& books) { return books.changed_jobs.contains(job); }};
+    return wait_for_change(job_.id(), request_.wait_seconds());
   }
 
  private:

@@ -8,7 +8,6 @@
 #include "datapool/server/ledger/deadlines.hpp"
 #include "datapool/server/ledger/groups.hpp"
 #include "datapool/server/ledger/job_events.hpp"
-#include "fdtp/identity/warrants.hpp"
 #include "fdtp/schema/conversions.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/schema/listing.hpp"
@@ -83,7 +82,7 @@ void store_spec(Books& books, JobBook& job, wire::JobSpec spec) {
 void drop_references(Books& books, const std::string& owner, Table table, const std::string& key) {
   const JobId job = job_in(key);
   if (table == Table::checkpoints) {
-    checkpoints::drop(books, owner, job, read_big_endian<8>(key.substr(key.size() - 8)));
+    checkpoints::drop(books, owner, job, last_number_in(key));
   } else if (table == Table::job_blobs) {
     const Digest digest = Digest::from_bytes(key.substr(key.size() - Digest::size));
     references::drop_for_job(books, owner, job, digest);
@@ -141,7 +140,7 @@ wire::JobList list(Books& books, const Peer& user, JobId after) {
   wire::JobList page;
   books.records.scan<record::Job>(
       Key(Table::jobs), Key(Table::jobs, after), [&](std::string_view, record::Job&& job) {
-        const bool visible = user.role == wire::OWNER || job.status().owner() == user.name;
+        const bool visible = has_access(user, job.status().owner());
         if (visible && !job.status().group() && JobId{job.status().id()} != after) {
           job.mutable_status()->set_clock(books.clock);
           *page.add_jobs() = std::move(*job.mutable_status());
@@ -201,13 +200,7 @@ references::Account account_for(Books& books, const Peer& sender, const wire::Sy
     if (syn.job() == 0) return {sender.name};
     return {JobBook::open(books, job, sender).status().owner()};
   }
-  const std::optional<JobBook> book = JobBook::find_live(books, job);
-  if (sender.role != wire::WORKER || !book ||
-      !is_ticket_for(syn.ticket(), book->record().ticket(), sender.name)) {
-    throw Error(ErrorCode::denied, fmt::format("job {} has ended, or was not given to this {}",
-                                               syn.job(), role_name(sender.role)));
-  }
-  return {book->status().owner(), job};
+  return {JobBook::open_by_ticket(books, job, sender, syn.ticket()).status().owner(), job};
 }
 
 }  // namespace p2hp::datapool::jobs

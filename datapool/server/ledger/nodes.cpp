@@ -3,7 +3,6 @@
 #include "datapool/server/ledger/diagnostics.hpp"
 #include "datapool/server/ledger/events.hpp"
 #include "datapool/server/ledger/exclusions.hpp"
-#include "datapool/server/ledger/named_rows.hpp"
 #include "datapool/server/ledger/worker_groups.hpp"
 #include "fdtp/schema/node_state.hpp"
 
@@ -33,11 +32,11 @@ std::string diagnostic_for(const std::string& worker, const record::Node& node,
 }  // namespace
 
 record::Node find(Books& books, const std::string& worker) {
-  return books.records.get<record::Node>(Key(Table::nodes, worker)).value_or(record::Node());
+  return books.records.get_or_blank<record::Node>(Key(Table::nodes, worker));
 }
 
 std::map<std::string, record::Node> all(Books& books) {
-  return named_rows<record::Node>(books.records, Table::nodes);
+  return books.records.by_name<record::Node>(Table::nodes);
 }
 
 void save(Books& books, const std::string& worker, const record::Node& node) {

@@ -42,9 +42,7 @@ control::Queue get_queue(Books& books, const Peer& user, const control::GetQueue
   for (const JobId id : JobBook::live_jobs(books)) {
     const JobBook job = *JobBook::find(books, id);
     const wire::JobStatus& status = job.status();
-    if (status.held() || status.group() ||
-        (user.role != wire::OWNER && status.owner() != user.name))
-      continue;
+    if (status.held() || status.group() || !has_access(user, status.owner())) continue;
     const Precedence place = Precedence::of(id, job.terms(), undated);
     in_order.emplace(std::tuple(place.rank, status.owner(), place), describe(books, job));
   }

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/message_lite.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,7 +18,7 @@ namespace p2hp::datapool {
 
 /// The first byte of a key; after it, the key's other parts and the value's type.
 enum class Table : char {
-  pool = 'P',            ///< -> record::Pool
+  pool = 'P',            ///< -> record::Pool; "outcomes", user -> record::Tally; see reign.hpp
   jobs = 'J',            ///< job -> record::Job
   live_jobs = 'L',       ///< job; those that have not ended
   removed_jobs = 'Z',    ///< job -> wire::JobStatus, while its other rows are being erased
@@ -54,20 +55,20 @@ enum class Table : char {
   revoked = 'Q',         ///< name
   joins = 'Y',           ///< digest of the secret, digest of the public key -> wire::Joined
   access_tokens = 'k',   ///< digest of the secret -> record::AccessToken
-  event_log = 'l',       ///< -> record::EventLog
+  event_log = 'l',       ///< -> record::EventLog; publisher -> record::Number, for its ration
   events = 'v',          ///< cursor -> record::Event
   event_keys = 'y',      ///< publisher, key -> record::Number of the cursor
   nodes = 'n',           ///< worker -> record::Node; those that are not in service
   domains_of = 'm',      ///< worker -> wire::Member, its dispatcher
   attached = 'c',        ///< dispatcher, worker
-  worker_groups = 'f',   ///< name -> record::Group
+  worker_groups = 'f',   ///< name -> record::WorkerGroup
   users = 'i',           ///< name -> record::Account
   projects = 'j',        ///< name -> record::Account
   usage = 'z',           ///< day, project, user -> record::Tally
   process_groups = 'g',  ///< job
   dht_charter = 'p',     ///< -> overlay::Founding
   dht_gateways = '1',    ///< dispatcher -> overlay::GatewayRecord
-  queued_values = 'q',   ///< line, turn, value -> record::QueuedValue
+  queued_values = 'q',   ///< line, turn, value -> wire::LinedValue
   offered_values = 'o',  ///< line, value -> record::OfferedValue
   claims = 'h',          ///< job, task, taker, claim -> record::HeldValue
   table_secret = 's',    ///< -> record::TableSecret
@@ -105,11 +106,15 @@ class Records {
     return decode<Value>(*bytes);
   }
 
+  /// A missing record reads as a blank one.
+  template <typename Value>
+  Value get_or_blank(std::string_view key) {
+    return get<Value>(key).value_or(Value());
+  }
+
   bool has(std::string_view key) { return store_.get(key).has_value(); }
   bool has_any(std::string_view prefix) { return !keys(prefix, 1).empty(); }
-  RangeSet get_tasks(std::string_view key) {
-    return from_wire(get<wire::Ranges>(key).value_or(wire::Ranges()));
-  }
+  RangeSet get_tasks(std::string_view key) { return from_wire(get_or_blank<wire::Ranges>(key)); }
   void mark(std::string_view key) { store_.put(key, {}); }
   void erase(std::string_view key) { store_.erase(key); }
   void put(std::string_view key, const google::protobuf::MessageLite& value) {
@@ -145,6 +150,17 @@ class Records {
     return found;
   }
 
+  /// The same, with their values.
+  template <typename Value>
+  std::map<std::string, Value> by_name(Table table) {
+    std::map<std::string, Value> rows;
+    scan<Value>(Key(table), Key(table), [&](std::string_view name, Value&& value) {
+      rows.emplace_hint(rows.end(), name.substr(0, name.size() - 1), std::move(value));
+      return true;
+    });
+    return rows;
+  }
+
   /// All values of a table.
   template <typename Value>
   std::vector<Value> all(Table table) {
@@ -172,6 +188,11 @@ class Records {
 /// The job that a key of one of the jobs' tables belongs to.
 inline JobId job_in(std::string_view key) {
   return JobId{read_big_endian<8>(key.substr(1))};
+}
+
+/// The last part of a key, which must be a number.
+inline std::uint64_t last_number_in(std::string_view key) {
+  return read_big_endian<8>(key.substr(key.size() - 8));
 }
 
 /// The blob that a key of the references, the pins or the garbage is about.

@@ -2,6 +2,7 @@
 
 #include "datapool/server/ledger/component_handlers.hpp"
 #include "datapool/server/ledger/services.hpp"
+#include "fdtp/control/call.hpp"
 #include "fdtp/control/selection.hpp"
 #include "fdtp/control/services.pb.h"
 #include "fdtp/values/limits.hpp"
@@ -18,7 +19,7 @@ constexpr std::size_t most_registration_bytes = 4 * limits::kibibyte;
 constexpr std::size_t most_body_bytes = limits::mebibyte;
 
 bool may_see(const Peer& user, const Services::Name& name, const Services::Lease& lease) {
-  return lease.open || user.role == wire::OWNER || name.first == user.name;
+  return lease.open || has_access(user, name.first);
 }
 
 control::Service describe(control::Service::Kind kind, const std::string& name,

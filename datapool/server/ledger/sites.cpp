@@ -107,10 +107,6 @@ wire::Done delist(Books& books, const Peer&, const wire::Delist& request) {
   return {};
 }
 
-bool is_site(wire::Role role) {
-  return role == wire::DATAPOOL;
-}
-
 }  // namespace
 
 void describe(Books& books, wire::Directory& directory) {
@@ -127,7 +123,7 @@ bool has(Books& books, const std::string& name) {
 }
 
 Handlers handlers() {
-  return {handler(is_site, enlist), handler(is_site, update), handler(is_site, sift),
+  return {handler(is_datapool, enlist), handler(is_datapool, update), handler(is_datapool, sift),
           handler(is_owner, delist)};
 }
 

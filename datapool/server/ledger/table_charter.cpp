@@ -8,7 +8,7 @@
 #include "datapool/dht/limits.hpp"
 #include "datapool/dht/secret.hpp"
 #include "datapool/dht/table.pb.h"
-#include "datapool/server/ledger/jobs.hpp"
+#include "datapool/server/ledger/job_book.hpp"
 #include "datapool/server/ledger/members.hpp"
 
 namespace p2hp::datapool::table_charter {
@@ -90,11 +90,10 @@ wire::Gateways find_gateways(Books& books, const Peer& member, const wire::FindG
 }
 
 wire::TablePass get_pass(Books& books, const Peer& worker, const wire::GetTablePass& request) {
-  wire::Syn claim;
-  claim.set_job(request.job());
-  claim.set_ticket(request.ticket());
+  const JobBook job =
+      JobBook::open_by_ticket(books, JobId{request.job()}, worker, request.ticket());
   wire::TablePass pass;
-  pass.set_user(jobs::account_for(books, worker, claim).owner);
+  pass.set_user(job.status().owner());
   pass.set_expires(books.clock + dht::pass_lifetime / 1ms);
   pass.set_seal(dht::Secret(founding(books).secret()).seal_of(pass, worker.name));
   return pass;

@@ -1,7 +1,7 @@
 #include "datapool/server/ledger/table_keys.hpp"
 
 #include "datapool/server/ledger/claim_records.pb.h"
-#include "datapool/server/ledger/jobs.hpp"
+#include "datapool/server/ledger/job_book.hpp"
 #include "fdtp/identity/name_keys.hpp"
 #include "fdtp/schema/claims.hpp"
 
@@ -22,18 +22,10 @@ JobBook open_job(Books& books, const Peer& member, const wire::GetTableKeys& req
   const JobId id{request.job()};
   // Not even the pool's owner reaches another user's values.
   if (is_user(member.role)) return JobBook::open(books, id, {wire::USER, member.name});
-  require_ticket(books, member, id, request.ticket());
-  return *JobBook::find(books, id);
+  return JobBook::open_by_ticket(books, id, member, request.ticket());
 }
 
 }  // namespace
-
-void require_ticket(Books& books, const Peer& worker, JobId job, const std::string& ticket) {
-  wire::Syn access;
-  access.set_job(number(job));
-  access.set_ticket(ticket);
-  jobs::account_for(books, worker, access);
-}
 
 wire::TableKeys hand_out(Books& books, const Peer& member, const wire::GetTableKeys& request) {
   if (std::size_t(request.names_size()) > table::most_per_message) {

@@ -10,7 +10,4 @@ namespace p2hp::datapool::table_keys {
 /// Any other job's worker gets only the keys of the names that it asks for.
 wire::TableKeys hand_out(Books& books, const Peer& member, const wire::GetTableKeys& request);
 
-/// Throws unless the job has not ended and was given to the worker.
-void require_ticket(Books& books, const Peer& worker, JobId job, const std::string& ticket);
-
 }  // namespace p2hp::datapool::table_keys

@@ -1,6 +1,7 @@
 #include "datapool/server/ledger/takers.hpp"
 
 #include "datapool/server/ledger/claims.hpp"
+#include "datapool/server/ledger/job_book.hpp"
 #include "datapool/server/ledger/members.hpp"
 #include "datapool/server/ledger/table_keys.hpp"
 
@@ -14,6 +15,15 @@ using Answer = wire::ClaimAnswer;
 constexpr Duration last_chance = 3 * table::renewal_interval;
 constexpr Duration heeding_time = 30s;
 constexpr Duration sweep_interval = 1h;
+
+void require_right(Books& books, const Peer& member, const Call& call) {
+  const JobId job{call.taker().job()};
+  if (!is_user(member.role)) {
+    JobBook::open_by_ticket(books, job, member, call.ticket());
+  } else if (job != JobId{}) {
+    JobBook::open(books, job, member);
+  }
+}
 
 void check_count(int count) {
   if (std::size_t(count) <= table::most_per_message) return;
@@ -61,9 +71,7 @@ wire::ClaimAnswers Takers::serve(Books& books, const Link& from, const wire::Cla
       const bool needs_right = call.verb() == Call::OFFER || call.verb() == Call::CLAIM;
       if (needs_right && (admitted == nullptr || admitted->ticket() != call.ticket() ||
                           admitted->taker().job() != call.taker().job())) {
-        if (call.taker().job() != 0 || !is_user(from.peer.role)) {
-          table_keys::require_ticket(books, from.peer, JobId{call.taker().job()}, call.ticket());
-        }
+        require_right(books, from.peer, call);
         books.require_room();
         admitted = &call;
       }

@@ -37,7 +37,7 @@ std::map<std::string, control::Token> visible_to(Books& books, const Peer& user)
   for (const std::string& key : books.records.keys(Key(Table::access_tokens))) {
     const auto token = *books.records.get<record::AccessToken>(key);
     const std::string& member = token.member().name();
-    if ((user.role == wire::OWNER || member == user.name) && !members::is_revoked(books, member))
+    if (has_access(user, member) && !members::is_revoked(books, member))
       tokens[key] = view_of(books, digest_in(key), token);
   }
   return tokens;
@@ -123,9 +123,8 @@ control::Token check(Books& books, const Peer&, const control::CheckToken& reque
 }  // namespace
 
 Handlers handlers() {
-  const auto is_datapool = [](wire::Role role) { return role == wire::DATAPOOL; };
   return {handler(is_user, create), handler(is_user, get), handler(is_user, withdraw),
-          handler(+is_datapool, check)};
+          handler(is_datapool, check)};
 }
 
 }  // namespace p2hp::datapool::tokens

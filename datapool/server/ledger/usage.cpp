@@ -61,7 +61,7 @@ void add_to(record::Tally& sum, const record::Tally& more) {
 void add(Books& books, const std::string& project, const std::string& user,
          const record::Tally& used) {
   const Key key(Table::usage, key_part(today(books)), project, user);
-  record::Tally sum = books.records.get<record::Tally>(key).value_or(record::Tally());
+  record::Tally sum = books.records.get_or_blank<record::Tally>(key);
   add_to(sum, used);
   books.records.put(key, sum);
 }

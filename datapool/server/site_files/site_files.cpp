@@ -24,8 +24,11 @@ std::size_t majority_of(const SitesView& view) {
 
 class SiteFiles::Parts {
  public:
-  Parts(Network& network, Surroundings surroundings, wire::Endpoint own)
-      : here(std::move(surroundings)),
+  Parts(Network& network, const fs::path& folder, wire::Endpoint own,
+        std::function<SitesView()> view, std::function<wire::Message(wire::Message)> ask_ledger,
+        Log log)
+      : here{BlobStore(folder), DiskReserve(folder),   network.tls(),
+             std::move(view),   std::move(ask_ledger), std::move(log)},
         own_(std::move(own)),
         custodian_(std::in_place, network, here, [this] { return report().SerializeAsString(); }) {}
 
@@ -147,11 +150,8 @@ class SiteFiles::Parts {
 SiteFiles::SiteFiles(Network& network, const fs::path& folder, const wire::Endpoint& own,
                      std::function<SitesView()> view,
                      std::function<wire::Message(wire::Message)> ask_ledger, Log log)
-    : parts_(std::make_unique<Parts>(
-          network,
-          Surroundings{BlobStore(folder), DiskReserve(folder), network.tls(), std::move(view),
-                       std::move(ask_ledger), std::move(log)},
-          own)) {}
+    : parts_(std::make_unique<Parts>(network, folder, own, std::move(view), std::move(ask_ledger),
+                                     std::move(log))) {}
 
 SiteFiles::~SiteFiles() = default;
 

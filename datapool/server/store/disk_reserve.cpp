@@ -28,7 +28,7 @@ std::uint64_t DiskReserve::ballast_held() const {
 
 std::uint64_t DiskReserve::room() const {
   const std::uint64_t free = free_bytes();
-  return free - std::min(free, kept_free_ - std::min(reusable_, kept_free_ / 2));
+  return free - std::min(free, kept_free_ - std::min(reusable_.load(), kept_free_ / 2));
 }
 
 bool DiskReserve::make_room_to_write() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "fdtp/posix/files.hpp"
@@ -40,7 +41,7 @@ class DiskReserve {
   fs::path ballast_;
   std::uint64_t ballast_size_;
   std::uint64_t kept_free_;
-  std::uint64_t reusable_ = 0;
+  std::atomic<std::uint64_t> reusable_ = 0;  // the writer's thread sets it, and a site's reads it
 };
 
 }  // namespace p2hp::datapool

@@ -127,7 +127,10 @@ wire::Revoked revoke_all(Books& books, std::vector<std::string> names) {
     names.pop_back();
     while (const auto clone = clones.extract(name)) names.push_back(clone.mapped());
   }
-  for (const std::string& name : all) require_no_site(books, name);
+  // A site that has gone alone is still a member, but has no row that would protect it.
+  const bool is_lone = !books.records.has_any(Key(Table::sites));
+  for (const std::string& name : all)
+    is_lone ? require_other(books, name, "be revoked") : require_no_site(books, name);
   tell_of_revocations(books, all);
   for (const std::string& name : all) books.records.mark(Key(Table::revoked, name));
   books.directory_changed = true;

@@ -13,8 +13,10 @@ class DatedMachine : public ThisMachine {
  public:
   using ThisMachine::ThisMachine;
   Date date() override { return today; }
+  wire::Endpoint own_site() override { return site; }
 
   Date today{std::chrono::years(50)};
+  wire::Endpoint site;
 };
 
 /// Counts a store's syncs, and knows whether a write is waiting for one.
@@ -69,6 +71,8 @@ class RealLedger : private Outbox {
 
   void pass(Duration time);
   void set_date_forward(std::chrono::hours jump) { machine_.today += jump; }
+
+  void name_site(const std::string& name) { machine_.site.set_name(name); }
 
   /// Each drops the ledger with all it holds in memory, and starts another.
   void restart();

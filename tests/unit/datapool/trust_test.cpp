@@ -195,6 +195,15 @@ TEST_CASE_METHOD(Volunteers, "an invitation is revoked alone or with those who u
   CHECK(revoked() == Names{"pc", "pc-2"});
 }
 
+TEST_CASE_METHOD(Volunteers, "no pattern revokes the member that is the pool's only site") {
+  join(invite("uses: 1"), "attic");
+  name_site("attic");
+  control::RevokeMembers request;
+  request.add_match()->set_name("att*");
+  CHECK_THROWS_WITH(call<control::MemberList>(owner, request), Contains("the pool's own server"));
+  CHECK(call<wire::Directory>(owner, wire::Locate()).revoked().empty());
+}
+
 TEST_CASE_METHOD(Volunteers, "joining again does not end an exclusion") {
   const std::string open = invite("uses: 9");
   join(open, "pc", "mal");

@@ -2,6 +2,7 @@
 
 #include "dispatcher/standings.hpp"
 #include "fdtp/schema/job_spec.hpp"
+#include "fdtp/schema/management.pb.h"
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::dispatcher {

@@ -88,7 +88,7 @@ wire::Blob look_up(Books& books, const references::Account& account, JobId job,
 void remove(Books& books, const Peer& user, const wire::RemoveName& request) {
   const Key last_key(Table::removed_name, user.name);
   const auto last = books.records.get<record::RemovedName>(last_key);
-  if (last && !last->key().empty() && last->key() == request.key()) return;
+  if (last && !last->key().empty() && last->key() == request.key().substr(0, Digest::size)) return;
 
   for (const Blob& blob : blobs_in(get(books, user, request.name()))) {
     references::drop_for_name(books, user.name, request.name(), blob.digest);

@@ -57,7 +57,8 @@ wire::Retried retry(Books& books, const Peer& user, const wire::RetryJob& reques
         fmt::format("{} is a process group, which runs once; start another", request.job()));
   }
   wire::Retried answer;
-  if (!request.key().empty() && request.key() == asked.record().round().key()) {
+  if (!request.key().empty() &&
+      request.key().substr(0, Digest::size) == asked.record().round().key()) {
     answer.set_tasks(asked.record().round().tasks());
     return answer;
   }

@@ -56,7 +56,7 @@ Ending serve(const Home& home, NodePlan& plan, const Log& log,
   EventLoop loop;
   Departure departure(loop);
   Network network(loop, tls, {plan.settings.pool().begin(), plan.settings.pool().end()}, log);
-  const KnownSites known_sites(home, network);
+  KnownSites known_sites(home, network);
   Roles roles(network, home, plan);
   departure.wait_for(roles.worker(), roles.table());
   std::optional<relay::Relay> relay;

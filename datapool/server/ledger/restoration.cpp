@@ -4,6 +4,7 @@
 
 #include "datapool/server/ledger/chains.hpp"
 #include "datapool/server/ledger/events.hpp"
+#include "datapool/server/ledger/exclusions.hpp"
 #include "datapool/server/ledger/grants.hpp"
 #include "datapool/server/ledger/job_book.hpp"
 #include "datapool/server/ledger/members.hpp"
@@ -45,8 +46,8 @@ bool restart_job(Books& books, JobId id) {
 }  // namespace
 
 LaterFacts later_facts(Books& books) {
-  return {books.records.all<wire::Member>(Table::members), members::revoked_names(books),
-          JobId{books.pool().last_job()}};
+  return {books.records.all<record::Member>(Table::members), members::revoked_names(books),
+          books.records.names(Table::excluded), JobId{books.pool().last_job()}};
 }
 
 Outcome restart(Books& books, std::chrono::milliseconds age, const LaterFacts& later) {
@@ -61,10 +62,12 @@ Outcome restart(Books& books, std::chrono::milliseconds age, const LaterFacts& l
                             Table::access_tokens, Table::attached, Table::domains_of}) {
     for (const std::string& key : books.records.keys(Key(table))) books.records.erase(key);
   }
-  for (const wire::Member& member : later.members) {
+  for (const record::Member& member : later.members) {
     books.records.put(Key(Table::members, member.name()), member);
+    if (members::is_temporary(member)) books.records.mark(Key(Table::temporary, member.name()));
   }
   for (const std::string& name : later.revoked) books.records.mark(Key(Table::revoked, name));
+  for (const std::string& liar : later.excluded) exclusions::exclude(books, liar);
 
   Outcome outcome{books.records.all<wire::Member>(Table::members), members::revoked_names(books)};
   std::erase_if(outcome.members, [&](const wire::Member& member) {

@@ -9,8 +9,9 @@ namespace p2hp::datapool::restoration {
 
 /// What must not be forgotten of the store that a restore replaces.
 struct LaterFacts {
-  std::vector<wire::Member> members;
+  std::vector<record::Member> members;
   std::vector<std::string> revoked;
+  std::vector<std::string> excluded;
   JobId last_job{};
 };
 

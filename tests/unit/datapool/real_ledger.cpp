@@ -75,10 +75,11 @@ void RealLedger::restart() {
   ledger_.emplace(store_, machine_, own);
 }
 
-restoration::Outcome RealLedger::restore(std::chrono::milliseconds age) {
+restoration::Outcome RealLedger::restore(std::chrono::milliseconds age,
+                                         const restoration::LaterFacts& later) {
   Books books{Records(store_), machine_};
   store_.begin();
-  restoration::Outcome outcome = restoration::restart(books, age, {});
+  restoration::Outcome outcome = restoration::restart(books, age, later);
   store_.commit();
   restart();
   return outcome;

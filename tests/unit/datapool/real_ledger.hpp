@@ -76,7 +76,8 @@ class RealLedger : private Outbox {
 
   /// Each drops the ledger with all it holds in memory, and starts another.
   void restart();
-  restoration::Outcome restore(std::chrono::milliseconds age);
+  restoration::Outcome restore(std::chrono::milliseconds age,
+                               const restoration::LaterFacts& later = {});
 
   bool has(const Blob& blob) { return machine_.has_blob(blob); }
   const WatchedStore& store() const { return store_; }

@@ -278,5 +278,20 @@ TEST_CASE_METHOD(Volunteers,
   CHECK(standing("liar").agreed() == 0);
 }
 
+TEST_CASE_METHOD(Volunteers, "a restore does not bring back the results of a liar caught since") {
+  const std::string open = invite("uses: 5");
+  for (const char* name : {"liar", "honest"}) join(open, name);
+  const std::uint64_t job = submit("array { count: 2 step: 1 }");
+  finish_by(job, 0, {"liar"});
+  finish_by(job, 1, {"honest"});
+  REQUIRE(has_succeeded(status(job)));
+
+  restore(1h, {.excluded = {"liar"}});
+  CHECK(names_in(call<wire::Directory>(owner, wire::Locate()).excluded()) == Names{"liar"});
+  CHECK_FALSE(has_ended(status(job)));
+  CHECK_FALSE(result(job, 0));
+  CHECK(result(job, 1)->output() == "honest");
+}
+
 }  // namespace
 }  // namespace p2hp::datapool

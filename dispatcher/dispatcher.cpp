@@ -1,12 +1,12 @@
 #include "dispatcher/dispatcher.hpp"
 
-#include "dispatcher/activity.hpp"
+#include "dispatcher/checking/standings.hpp"
 #include "dispatcher/explain.hpp"
-#include "dispatcher/gangs.hpp"
-#include "dispatcher/groups.hpp"
-#include "dispatcher/places.hpp"
-#include "dispatcher/standings.hpp"
-#include "dispatcher/withholding.hpp"
+#include "dispatcher/history/activity.hpp"
+#include "dispatcher/policies/gangs.hpp"
+#include "dispatcher/policies/groups.hpp"
+#include "dispatcher/policies/places.hpp"
+#include "dispatcher/policies/withholding.hpp"
 #include "fdtp/schema/job_spec.hpp"
 
 namespace p2hp::dispatcher {

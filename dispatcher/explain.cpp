@@ -1,9 +1,9 @@
 #include "dispatcher/explain.hpp"
 
-#include "dispatcher/checks.hpp"
-#include "dispatcher/fit.hpp"
-#include "dispatcher/lifetimes.hpp"
-#include "dispatcher/places.hpp"
+#include "dispatcher/checking/checks.hpp"
+#include "dispatcher/policies/fit.hpp"
+#include "dispatcher/policies/lifetimes.hpp"
+#include "dispatcher/policies/places.hpp"
 #include "fdtp/schema/explanation.hpp"
 #include "fdtp/schema/node_state.hpp"
 

@@ -1,10 +1,10 @@
 #include "dispatcher/intake.hpp"
 
-#include "dispatcher/blame.hpp"
-#include "dispatcher/checks.hpp"
-#include "dispatcher/copies.hpp"
-#include "dispatcher/recording.hpp"
-#include "dispatcher/teller.hpp"
+#include "dispatcher/checking/checks.hpp"
+#include "dispatcher/checking/teller.hpp"
+#include "dispatcher/history/recording.hpp"
+#include "dispatcher/policies/blame.hpp"
+#include "dispatcher/policies/copies.hpp"
 #include "fdtp/schema/task.hpp"
 
 namespace p2hp::dispatcher {

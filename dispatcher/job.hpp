@@ -1,11 +1,11 @@
 #pragma once
 
-#include "dispatcher/ballot_box.hpp"
+#include "dispatcher/checking/ballot_box.hpp"
+#include "dispatcher/checking/jury.hpp"
 #include "dispatcher/group.hpp"
 #include "dispatcher/job_queue.hpp"
-#include "dispatcher/jury.hpp"
-#include "dispatcher/locality.hpp"
-#include "dispatcher/shares.hpp"
+#include "dispatcher/policies/locality.hpp"
+#include "dispatcher/policies/shares.hpp"
 #include "dispatcher/timing.hpp"
 
 namespace p2hp::dispatcher {

@@ -1,6 +1,6 @@
 #include "dispatcher/reader.hpp"
 
-#include "dispatcher/standings.hpp"
+#include "dispatcher/checking/standings.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/schema/management.pb.h"
 #include "fdtp/values/limits.hpp"

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "dispatcher/dated_warrants.hpp"
-#include "dispatcher/fit.hpp"
-#include "dispatcher/groups.hpp"
-#include "dispatcher/lifetimes.hpp"
-#include "dispatcher/recording.hpp"
+#include "dispatcher/history/recording.hpp"
+#include "dispatcher/policies/fit.hpp"
+#include "dispatcher/policies/groups.hpp"
+#include "dispatcher/policies/lifetimes.hpp"
 #include "fdtp/identity/warrants.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/values/limits.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "dispatcher/chronicle.hpp"
+#include "dispatcher/history/chronicle.hpp"
 #include "dispatcher/worker.hpp"
 #include "fdtp/messages/core.hpp"
 #include "fdtp/values/pool_clock.hpp"

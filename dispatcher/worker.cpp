@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dispatcher/fit.hpp"
+#include "dispatcher/policies/fit.hpp"
 
 namespace p2hp::dispatcher {
 namespace {

@@ -5,7 +5,7 @@
 #include "apps/p2hp/output/harmless.hpp"
 #include "datapool/server/backup/backup_folder.hpp"
 #include "datapool/server/backup/record_file.hpp"
-#include "datapool/server/ledger/usage.hpp"
+#include "datapool/server/ledger/components/usage.hpp"
 #include "datapool/server/store/format.hpp"
 #include "fdtp/identity/machine.hpp"
 #include "fdtp/schema/group_settings.hpp"

@@ -1,7 +1,7 @@
 #include "tests/simulation/auditor.hpp"
 
-#include "datapool/server/ledger/members.hpp"
-#include "datapool/server/ledger/results.hpp"
+#include "datapool/server/ledger/jobs/results.hpp"
+#include "datapool/server/ledger/members/members.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "tests/simulation/timeline.hpp"
 

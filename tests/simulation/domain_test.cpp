@@ -7,8 +7,8 @@
 #include <ctime>
 #include <deque>
 
-#include "dispatcher/fit.hpp"
-#include "dispatcher/places.hpp"
+#include "dispatcher/policies/fit.hpp"
+#include "dispatcher/policies/places.hpp"
 #include "fdtp/schema/conversions.hpp"
 
 namespace p2hp::dispatcher {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "datapool/server/ledger/credit.hpp"
 #include "datapool/server/ledger/ledger.hpp"
-#include "datapool/server/ledger/members.hpp"
+#include "datapool/server/ledger/members/credit.hpp"
+#include "datapool/server/ledger/members/members.hpp"
 #include "dispatcher/dispatcher.hpp"
 #include "fdtp/schema/job_spec.hpp"
 #include "fdtp/transfer/pipe.hpp"

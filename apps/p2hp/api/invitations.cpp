@@ -1,6 +1,6 @@
 #include "apps/p2hp/api/invitations.hpp"
 
-#include "datapool/server/ledger/invitations.hpp"
+#include "datapool/server/ledger/members/invitations.hpp"
 #include "fdtp/control/selection.hpp"
 #include "fdtp/identity/token.hpp"
 #include "fdtp/values/quantities.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "datapool/client/job_calls.hpp"
-#include "dispatcher/fit.hpp"
+#include "dispatcher/policies/fit.hpp"
 #include "fdtp/values/quantities.hpp"
 #include "fdtp/values/text.hpp"
 

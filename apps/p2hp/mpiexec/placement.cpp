@@ -8,7 +8,7 @@
 #include "apps/p2hp/each/worker_choice.hpp"
 #include "apps/p2hp/follow/wording.hpp"
 #include "datapool/client/obstacles.hpp"
-#include "dispatcher/fit.hpp"
+#include "dispatcher/policies/fit.hpp"
 #include "fdtp/schema/gangs.hpp"
 #include "fdtp/schema/node_state.hpp"
 

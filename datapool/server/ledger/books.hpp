@@ -4,7 +4,7 @@
 #include <memory>
 #include <set>
 
-#include "datapool/server/ledger/alarms.hpp"
+#include "datapool/server/ledger/jobs/alarms.hpp"
 #include "datapool/server/ledger/records.hpp"
 #include "fdtp/identity/certificates.hpp"
 #include "fdtp/values/time.hpp"

@@ -1,7 +1,7 @@
 #include "datapool/server/ledger/counters.hpp"
 
-#include "datapool/server/ledger/credit.hpp"
-#include "datapool/server/ledger/usage.hpp"
+#include "datapool/server/ledger/components/usage.hpp"
+#include "datapool/server/ledger/members/credit.hpp"
 #include "fdtp/control/pool.pb.h"
 #include "fdtp/control/selection.hpp"
 #include "fdtp/schema/job_spec.hpp"

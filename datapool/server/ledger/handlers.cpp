@@ -3,15 +3,15 @@
 #include <map>
 
 #include "datapool/server/ledger/counters.hpp"
-#include "datapool/server/ledger/job_control.hpp"
-#include "datapool/server/ledger/member_control.hpp"
+#include "datapool/server/ledger/jobs/job_control.hpp"
+#include "datapool/server/ledger/members/member_control.hpp"
+#include "datapool/server/ledger/members/tokens.hpp"
 #include "datapool/server/ledger/sites.hpp"
-#include "datapool/server/ledger/tokens.hpp"
 
-#include "datapool/server/ledger/component_handlers.hpp"
-#include "datapool/server/ledger/group_control.hpp"
-#include "datapool/server/ledger/groups.hpp"
-#include "datapool/server/ledger/table_charter.hpp"
+#include "datapool/server/ledger/components/component_handlers.hpp"
+#include "datapool/server/ledger/jobs/group_control.hpp"
+#include "datapool/server/ledger/jobs/groups.hpp"
+#include "datapool/server/ledger/table/table_charter.hpp"
 #include "fdtp/control/call.hpp"
 
 namespace p2hp::datapool {

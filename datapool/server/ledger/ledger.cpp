@@ -2,17 +2,17 @@
 
 #include <ranges>
 
-#include "datapool/server/ledger/accounts.hpp"
-#include "datapool/server/ledger/events.hpp"
-#include "datapool/server/ledger/exclusions.hpp"
-#include "datapool/server/ledger/grants.hpp"
-#include "datapool/server/ledger/invitations.hpp"
-#include "datapool/server/ledger/job_book.hpp"
-#include "datapool/server/ledger/jobs.hpp"
-#include "datapool/server/ledger/members.hpp"
+#include "datapool/server/ledger/components/accounts.hpp"
+#include "datapool/server/ledger/components/events.hpp"
+#include "datapool/server/ledger/jobs/grants.hpp"
+#include "datapool/server/ledger/jobs/job_book.hpp"
+#include "datapool/server/ledger/jobs/jobs.hpp"
+#include "datapool/server/ledger/members/exclusions.hpp"
+#include "datapool/server/ledger/members/invitations.hpp"
+#include "datapool/server/ledger/members/members.hpp"
+#include "datapool/server/ledger/members/temporary_workers.hpp"
 #include "datapool/server/ledger/requests.hpp"
 #include "datapool/server/ledger/sites.hpp"
-#include "datapool/server/ledger/temporary_workers.hpp"
 #include "fdtp/control/access.pb.h"
 
 namespace p2hp::datapool {

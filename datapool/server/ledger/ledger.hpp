@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "datapool/server/ledger/books.hpp"
-#include "datapool/server/ledger/cursors.hpp"
+#include "datapool/server/ledger/components/services.hpp"
 #include "datapool/server/ledger/directory.hpp"
 #include "datapool/server/ledger/handlers.hpp"
-#include "datapool/server/ledger/services.hpp"
-#include "datapool/server/ledger/takers.hpp"
+#include "datapool/server/ledger/jobs/cursors.hpp"
+#include "datapool/server/ledger/table/takers.hpp"
 #include "datapool/server/ledger/timekeeper.hpp"
 #include "datapool/server/ledger/waiting_room.hpp"
 #include "fdtp/messages/core.hpp"

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "datapool/server/ledger/chains.hpp"
-#include "datapool/server/ledger/events.hpp"
-#include "datapool/server/ledger/exclusions.hpp"
-#include "datapool/server/ledger/grants.hpp"
-#include "datapool/server/ledger/job_book.hpp"
-#include "datapool/server/ledger/members.hpp"
+#include "datapool/server/ledger/components/events.hpp"
+#include "datapool/server/ledger/jobs/chains.hpp"
+#include "datapool/server/ledger/jobs/grants.hpp"
+#include "datapool/server/ledger/jobs/job_book.hpp"
+#include "datapool/server/ledger/members/exclusions.hpp"
+#include "datapool/server/ledger/members/members.hpp"
 #include "fdtp/schema/job_spec.hpp"
 
 namespace p2hp::datapool::restoration {

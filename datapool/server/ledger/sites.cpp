@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "datapool/server/ledger/events.hpp"
-#include "datapool/server/ledger/members.hpp"
-#include "datapool/server/ledger/references.hpp"
+#include "datapool/server/ledger/components/events.hpp"
+#include "datapool/server/ledger/files/references.hpp"
+#include "datapool/server/ledger/members/members.hpp"
 #include "datapool/server/ledger/sites.pb.h"
 #include "datapool/server/site_messages.pb.h"
 #include "fdtp/values/address.hpp"

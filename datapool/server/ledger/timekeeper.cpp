@@ -1,9 +1,9 @@
 #include "datapool/server/ledger/timekeeper.hpp"
 
-#include "datapool/server/ledger/accounts.hpp"
-#include "datapool/server/ledger/deadlines.hpp"
-#include "datapool/server/ledger/groups.hpp"
-#include "datapool/server/ledger/job_book.hpp"
+#include "datapool/server/ledger/components/accounts.hpp"
+#include "datapool/server/ledger/jobs/deadlines.hpp"
+#include "datapool/server/ledger/jobs/groups.hpp"
+#include "datapool/server/ledger/jobs/job_book.hpp"
 #include "fdtp/messages/core.hpp"
 
 namespace p2hp::datapool {

@@ -29,7 +29,7 @@ set(parsers
   fdtp/values/address.cpp fdtp/values/fmt_library.cpp fdtp/values/frames.cpp
   fdtp/values/pattern.cpp fdtp/values/quantities.cpp fdtp/values/range_set.cpp fdtp/values/text.cpp
   worker/os/linux/software_places.cpp
-  datapool/server/ledger/usage.cpp fdtp/schema/group_settings.cpp
+  datapool/server/ledger/components/usage.cpp fdtp/schema/group_settings.cpp
   fdtp/values/hours.cpp fdtp/values/setting_values.cpp
   worker/owner/pause.cpp worker/owner/preferences.cpp
   worker/owner/settings.cpp

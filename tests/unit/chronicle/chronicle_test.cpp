@@ -1,4 +1,4 @@
-#include "dispatcher/chronicle.hpp"
+#include "dispatcher/history/chronicle.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -1,6 +1,7 @@
 # The units of the .deb. Each does nothing until its home is set up.
 
 function(p2hp_unit manager)
+  list(JOIN P2HP_SERVICE_POLICY "\n" policy)
   configure_file(service/p2hp.service.in ${manager}/p2hp.service @ONLY)
   install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${manager}/p2hp.service"
           DESTINATION lib/systemd/${manager} COMPONENT service EXCLUDE_FROM_ALL)

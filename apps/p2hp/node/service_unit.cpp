@@ -22,12 +22,7 @@ Description=P2HP node
 [Service]
 {user}Environment={home}
 ExecStart={command}
-Restart=on-failure
-RestartSec=15
-RestartPreventExitStatus=2
-KillMode=mixed
-OOMPolicy=continue
-Delegate=yes
+{policy}
 {weights}
 [Install]
 WantedBy={target}
@@ -137,7 +132,7 @@ std::string ServiceUnit::text(bool yields) const {
   return fmt::format(unit_pattern, fmt::arg("order", is_system_ ? order : ""),
                      fmt::arg("user", is_system_ ? "User=root\n" : ""),
                      fmt::arg("home", unit_word("P2HP_HOME=" + home_.native())),
-                     fmt::arg("command", start_command()),
+                     fmt::arg("command", start_command()), fmt::arg("policy", P2HP_SERVICE_POLICY),
                      fmt::arg("weights", yields ? "CPUWeight=1\nIOWeight=1\n" : ""),
                      fmt::arg("target", target_for(is_system_)));
 }

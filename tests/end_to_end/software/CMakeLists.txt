@@ -1,5 +1,5 @@
 add_executable(without_namespaces without_namespaces.cpp)
-target_link_libraries(without_namespaces PRIVATE p2hp_worker_os)
+target_link_libraries(without_namespaces PRIVATE p2hp_fixtures p2hp_worker_os)
 
 p2hp_library(p2hp_isolated_worker SOURCES isolated_worker.cpp USES p2hp_fixtures)
 target_compile_definitions(p2hp_isolated_worker PRIVATE

@@ -1,16 +1,13 @@
 #include "stand_in_worker.hpp"
 
-#include <sched.h>
-#include <sys/prctl.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
 #include <iostream>
 
 #include "slot.hpp"
+#include "tests/fixtures/container_filter.hpp"
 #include "tests/fixtures/process.hpp"
-#include "worker/os/linux/seccomp_filter.hpp"
 
 namespace p2hp::test {
 namespace {
@@ -20,15 +17,6 @@ void replace_own_file() {
   fs::remove(program);
   write_file(program, "a newer version");
   fs::permissions(program.parent_path(), fs::perms::none);
-}
-
-/// As a container's filter does.
-void refuse_namespaces(bool landlock_too) {
-  worker::SeccompFilter filter;
-  filter.refuse({SCMP_SYS(clone)}, EPERM, {worker::has_bits(0, CLONE_NEWUSER, CLONE_NEWUSER)});
-  if (landlock_too) filter.refuse({SCMP_SYS(landlock_create_ruleset)}, ENOSYS);
-  checked(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "cannot forbid new privileges");
-  filter.install();
 }
 
 Scheme choose_scheme(const std::string& name, const fs::path& folder) {

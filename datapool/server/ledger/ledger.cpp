@@ -238,6 +238,7 @@ void Ledger::tell(LinkId link, wire::Message message) {
 void Ledger::tell_leader() {
   const std::set<JobId> changed = std::exchange(books_.changed_jobs, {});
   if (const auto elected = directory_.elect()) {
+    in_batch_.insert(elected->link);  // first: if the lease cannot be stored, it must ask again
     tell(elected->link, wrap(grants::begin_lease(books_), elected->call));
     const std::string& name = elected->endpoint.name();
     events::append(books_, {.kind = "service.leads",

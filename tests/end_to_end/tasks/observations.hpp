@@ -55,7 +55,8 @@ class MemoryWatch {
     CHECK(peaks_.size() >= least_processes);
 #ifndef P2HP_SANITIZED
     for (const auto& [process, peak] : peaks_) {
-      CHECK(peak - before_[process] <= 64 * limits::mebibyte);
+      // The kernel's figure is approximate, and can fall by a few pages.
+      CHECK(peak <= before_[process] + 64 * limits::mebibyte);
     }
 #endif
   }

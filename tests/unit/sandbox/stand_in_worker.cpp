@@ -1,6 +1,5 @@
 #include "stand_in_worker.hpp"
 
-
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>

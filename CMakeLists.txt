@@ -34,3 +34,5 @@ if(P2HP_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/precompiled_headers.cmake)

@@ -34,5 +34,7 @@ endif()
 
 find_program(P2HP_CCACHE ccache)
 if(P2HP_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${P2HP_CCACHE}")
+  # Without this sloppiness, ccache keeps no file that uses precompiled headers.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}"
+                                  CCACHE_SLOPPINESS=pch_defines,time_macros "${P2HP_CCACHE}")
 endif()

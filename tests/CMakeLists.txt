@@ -17,6 +17,7 @@ function(p2hp_test name)
   target_compile_options(${name}_test PRIVATE -O0) # Catch2's macros compile three times faster
   target_link_libraries(${name}_test PRIVATE ${arg_USES} p2hp_fixtures
                         $<IF:$<BOOL:${arg_OWN_MAIN}>,p2hp_catch,p2hp_catch_main>)
+  set_property(GLOBAL APPEND PROPERTY P2HP_TEST_PROGRAMS ${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()

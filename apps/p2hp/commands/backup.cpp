@@ -9,6 +9,7 @@
 #include "datapool/server/backup/back_up.hpp"
 #include "datapool/server/backup/restore.hpp"
 #include "fdtp/identity/sharing.hpp"
+#include "fdtp/values/text.hpp"
 
 namespace p2hp::cli {
 namespace {
@@ -21,9 +22,10 @@ void require_path(const std::string& folder) {
 void require_master(const Home& home) {
   const std::optional<control::SiteList> sites = survey_sites(home);
   if (!sites || sites->sites_size() < 2 || sites->master() == node_name(home.settings())) return;
+  const std::string there =
+      sites->master().empty() ? "" : "on " + printable(sites->master()) + ", or ";
   throw Error(ErrorCode::invalid,
-              "this site is not the master; run `p2hp backup` on the one that `p2hp sites` names, "
-              "or here after `p2hp down`");
+              "this site is not the master; run `p2hp backup` " + there + "here after `p2hp down`");
 }
 
 std::string list_of(const std::vector<std::string>& names) {

@@ -58,6 +58,16 @@ BackupWriter::BackupWriter(const fs::path& folder) : folder_(fs::absolute(folder
   make_private_folder(folder_ / backup_part::blobs);
 }
 
+BackupWriter::~BackupWriter() {
+  std::error_code ignored;
+  if (!fs::exists(folder_ / incomplete_name, ignored)) return;
+  for (const char* part :
+       {backup_part::identities, backup_part::blobs, backup_part::records, backup_part::settings,
+        backup_part::date, list_name, format_marker, incomplete_name}) {
+    fs::remove_all(folder_ / part, ignored);
+  }
+}
+
 void BackupWriter::adopt(const fs::path& name) {
   digests_[name] = Blob::of_file(folder_ / name).digest;
 }

@@ -21,6 +21,9 @@ class BackupWriter {
  public:
   /// Throws unless the folder is missing or empty. It is marked as incomplete until `finish`.
   explicit BackupWriter(const fs::path& folder);
+  BackupWriter(const BackupWriter&) = delete;
+  /// Empties the folder of a backup that has failed, which would hold keys and be in the way.
+  ~BackupWriter();
 
   fs::path operator/(const fs::path& name) const { return folder_ / name; }
 

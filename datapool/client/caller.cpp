@@ -103,7 +103,9 @@ Instant Caller::explain_lack_of_monitor(Instant now, Outbox& out) {
   if (!waits || has_complained_ || has_missed_monitor_) return never;
   if (now < monitor_.down_since + first_patience) return monitor_.down_since + first_patience;
   has_missed_monitor_ = true;
-  out.note("no monitor leads the pool; waiting for one (see `p2hp invite --role monitor`)");
+  out.note(
+      "no monitor leads the pool; waiting for one (if none comes, see `p2hp invite --role "
+      "monitor`)");
   return never;
 }
 

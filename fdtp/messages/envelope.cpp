@@ -62,6 +62,10 @@ Error not_allowed(const Peer& sender, const wire::Message& request) {
 }
 
 Error revoked(const Peer& sender) {
+  if (sender.role == wire::DATAPOOL) {
+    return {ErrorCode::denied,
+            "the site " + sender.name + " was removed from the pool; delete its home"};
+  }
   return {ErrorCode::denied, "the pool's owner has revoked the certificate of " + sender.name +
                                  "; it needs a new invitation"};
 }

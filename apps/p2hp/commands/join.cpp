@@ -87,6 +87,10 @@ bool try_cloning(const Home& home, const NodeFlags& flags, wire::NodeSettings& s
 NodePlan plan_node(const Home& home, const wire::Token& token, const NodeFlags& flags) {
   NodePlan plan{settings_for(home, token)};
   wire::NodeSettings& settings = plan.settings;
+  if (flags.listen == "none" && token.role() != wire::WORKER) {
+    throw Error(ErrorCode::invalid,
+                "others must dial a " + role_name(token.role()) + "; --listen none is for workers");
+  }
   apply(flags, settings);
   const bool is_new_here = !is_enrolled_here(home, settings);
   const bool clones =

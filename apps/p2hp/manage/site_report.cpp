@@ -118,12 +118,18 @@ SiteList survey(const Home& home, wire::Role as, const Addresses& addresses) {
   TlsContext tls(home.authority().certificate);
   tls.add_identity(as, current_identity(home, as));
   SiteList list = best_view(tls, as, addresses);
-  // The master may be a site that this home has not heard of.
   const auto master = std::ranges::find(list.sites(), list.master(), &Site::name);
-  if (!list.has_losses() && master != list.sites().end()) {
-    if (SiteList own = best_view(tls, as, addresses_in(*master)); own.has_losses()) return own;
+  if (list.has_losses() || master == list.sites().end()) return list;
+  // The master may be a site that this home has not heard of.
+  if (SiteList own = best_view(tls, as, addresses_in(*master)); own.has_losses()) return own;
+  // The others may have replaced it while it was waited for.
+  Addresses others;
+  for (const Site& site : list.sites()) {
+    if (site.name() != master->name() && site.state() != Site::UNREACHABLE)
+      others.insert(others.end(), site.addresses().begin(), site.addresses().end());
   }
-  return list;
+  const SiteList later = best_view(tls, as, others);
+  return later.sites().empty() ? list : later;
 }
 
 void tell_of_removal(const Home& home, const SiteList& list) {
@@ -173,7 +179,11 @@ SiteList find_sites(const Home& home, const std::string& address) {
 }
 
 void print_sites(const Home& home, const SiteList& list) {
-  if (list.sites().empty()) return fmt::print("Datapool: no site answers\n");
+  if (list.sites().empty()) {
+    return fmt::print(
+        "Datapool: no site answers at {}; `p2hp sites find HOST:PORT` names another\n",
+        harmless(listed(pool_addresses(home, home.settings()))));
+  }
   tell_of_removal(home, list);
   fmt::print("Datapool: {}\n", harmless(outlook(list)));
   if (list.sites_size() == 1) return;

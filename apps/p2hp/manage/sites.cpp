@@ -70,7 +70,7 @@ int keep_only_this() {
 
 void add_site_commands(Command& p2hp) {
   Command sites =
-      p2hp.add("sites", "Show the Datapool's sites, or take some out", "p2hp sites", show);
+      p2hp.add("sites", "Show the Datapool's sites, or take one out", "p2hp sites", show);
   sites.json_flag(given.json);
   sites
       .add("find", "Tell this home of a site, when all that it knew are gone",

@@ -102,7 +102,11 @@ TEST_CASE("sites join while a job runs, and keep, mend and collect every file", 
   check_refusal(owner.p2hp({"sites", "remove", "worker"}), 2, "there is no site worker");
   check_refusal(pool.lan.user().p2hp({"sites", "remove", "site2"}), 1, "only the pool's owner");
   check_refusal(second.installation().p2hp({"leave"}), 2, "p2hp sites remove site2");
-  check_refusal(second.installation().p2hp({"backup", "copy"}), 2, "not the master");
+  check_refusal(second.installation().p2hp({"backup", "copy"}), 2, "`p2hp backup` on server");
+  CHECK(fs::is_empty(pool.lan.folder() / "copy"));
+  check_refusal(pool.home("deaf").p2hp({"join", owner.output_of({"invite", "--role", "datapool"}),
+                                        "--listen", "none"}),
+                2, "others must dial");
   check_refusal(pool.lan.user().p2hp({"join", owner.output_of({"invite", "--role", "datapool"})}),
                 2, "a home of its own");
   write_file(pool.lan.folder() / "ask.json", R"({"GetSites": {"match": {"state": "replica"}}})");

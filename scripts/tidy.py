@@ -20,6 +20,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
+COMMANDS = BUILD / "tidy/compile_commands.json"
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "p2hp-tidy"
 TIDY = "clang-tidy-19"
 FILES_TOGETHER = 16
@@ -32,6 +33,13 @@ def output_of(*argv: str | Path) -> str:
 @cache
 def digest_of(file: Path) -> bytes:
     return hashlib.sha256(file.read_bytes()).digest()
+
+
+def write_commands() -> None:
+    """The build's, without the precompiled headers, which clang cannot read."""
+    commands = (BUILD / COMMANDS.name).read_text()
+    COMMANDS.parent.mkdir(exist_ok=True)
+    COMMANDS.write_text(re.sub(r" -include \S+/cmake_pch\.hxx", "", commands))
 
 
 def marks() -> dict[Path, Path]:
@@ -52,7 +60,7 @@ def batches(sources: list[Path]) -> Iterator[list[Path]]:
     """Of files that are compiled with the same flags."""
     flags = {
         Path(entry["file"]): re.sub(r" -o \S+ -c .*", "", entry["command"])
-        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+        for entry in json.loads(COMMANDS.read_text())
     }
     alike = defaultdict(list)
     for source in sources:
@@ -67,7 +75,8 @@ def check(files: list[Path], mark_of: dict[Path, Path]) -> str:
         return ""
     *others, last = files
     included = [f"--extra-arg=-include{file}" for file in others]
-    argv = [TIDY, "--quiet", "-p", str(BUILD), "--extra-arg=-ferror-limit=0", *included, str(last)]
+    argv = [TIDY, "--quiet", f"-p={COMMANDS.parent}", "--extra-arg=-ferror-limit=0"]
+    argv += [*included, str(last)]
     run = subprocess.run(argv, capture_output=True, text=True, check=False)
     if run.returncode == 0:
         for file in files:
@@ -84,6 +93,7 @@ def check(files: list[Path], mark_of: dict[Path, Path]) -> str:
 
 def main() -> int:
     PASSES.mkdir(parents=True, exist_ok=True)
+    write_commands()
     mark_of = marks()
     sources = [Path(name).resolve() for name in sys.argv[1:]]
     due = [source for source in sources if source not in mark_of or not mark_of[source].exists()]

@@ -12,8 +12,10 @@ wire::Invite invite_for(const control::CreateInvitation& request) {
   wire::Invite invite;
   invite.set_role(request.has_role() ? request.role() : wire::WORKER);
   if (!request.domain().empty()) check_member_name(request.domain());
-  if (invite.role() != wire::WORKER && (request.has_volunteer() || request.trusted())) {
-    throw Error(ErrorCode::invalid, "--volunteer and --trusted are for workers; leave out --role");
+  if (invite.role() != wire::WORKER &&
+      (request.has_volunteer() || request.trusted() || !request.domain().empty())) {
+    throw Error(ErrorCode::invalid,
+                "--domain, --volunteer and --trusted are for workers; leave out --role");
   }
   if (request.has_volunteer()) check_member_name(request.volunteer());
   invite.set_volunteer(request.volunteer());

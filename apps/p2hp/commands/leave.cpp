@@ -155,10 +155,11 @@ bool was_ever_used(const Home& home) {
 int leave(bool purge) {
   const Home home = Home::from_environment();
   if (fs::exists(home / datapool_folder) && read_known_sites(home).sites_size() > 1) {
-    throw Error(ErrorCode::invalid,
-                fmt::format("this is a site of the Datapool; run `p2hp sites remove {}` and `p2hp "
-                            "down`, remove {}, and run `p2hp leave` again",
-                            node_name(home.settings()), home.folder().string()));
+    throw Error(
+        ErrorCode::invalid,
+        fmt::format("this is a site of the Datapool; run `p2hp sites remove {}` if the pool still "
+                    "lists it, then `p2hp down`, remove {}, and run `p2hp leave` again",
+                    node_name(home.settings()), home.folder().string()));
   }
   if (fs::exists(home / datapool_folder)) {
     throw Error(ErrorCode::invalid,

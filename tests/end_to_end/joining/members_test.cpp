@@ -49,6 +49,8 @@ TEST_CASE("invitations are listed and revoked, with their workers if asked") {
   check_error(owner.p2hp({"revoke", "pc", "--with-members"}), 2, "say either");
   check_error(owner.p2hp({"revoke", "--invitation", "nothing"}), 2, "there is no invitation");
   check_error(owner.p2hp({"invite", "--role", "user", "--trusted"}), 2, "are for workers");
+  check_error(owner.p2hp({"invite", "--role", "datapool", "--domain", "east"}), 2,
+              "are for workers");
   check_error(owner.p2hp({"readmit", "nobody"}), 2, "nobody");
   check_error(pool.join("user", "ada").p2hp({"invitations"}), 1, "only the pool's owner");
 }

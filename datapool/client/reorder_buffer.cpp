@@ -7,13 +7,20 @@
 #include "fdtp/values/limits.hpp"
 
 namespace p2hp::datapool {
+namespace {
+
+std::size_t memory_of(const wire::Result& result) {
+  return weight(result) + sizeof result;
+}
+
+}  // namespace
 
 void ReorderBuffer::add(wire::Result&& result) {
   if (result.superseded()) return;
   const TaskIndex index = result.index();
   if (!waiting_.empty() && index <= waiting_.rbegin()->first) drop(index);
-  if (weight(result) <= memory_left_) {
-    memory_left_ -= weight(result);
+  if (memory_of(result) <= memory_left_) {
+    memory_left_ -= memory_of(result);
     waiting_.emplace_hint(waiting_.end(), index, std::make_unique<wire::Result>(std::move(result)));
     return;
   }
@@ -32,7 +39,7 @@ bool ReorderBuffer::drop(TaskIndex index) {
   const auto earlier = waiting_.extract(index);
   if (!earlier) return false;
   if (const auto* in_memory = std::get_if<0>(&earlier.mapped()))
-    memory_left_ += weight(**in_memory);
+    memory_left_ += memory_of(**in_memory);
   return true;
 }
 
@@ -49,14 +56,14 @@ wire::Result ReorderBuffer::read(const OnDisk& place) const {
 std::vector<wire::Result> ReorderBuffer::take() {
   std::vector<wire::Result> batch;
   for (std::size_t bytes = 0; !waiting_.empty() && bytes < limits::batch_bytes;
-       bytes += weight(batch.back())) {
+       bytes += memory_of(batch.back())) {
     auto& [index, place] = *waiting_.begin();
     if (index > next_ && !skips_gaps_) break;
     next_ = std::max(next_, index + 1);
     if (const auto* on_disk = std::get_if<OnDisk>(&place)) {
       batch.push_back(read(*on_disk));
     } else {
-      memory_left_ += weight(batch.emplace_back(std::move(*std::get<0>(place))));
+      memory_left_ += memory_of(batch.emplace_back(std::move(*std::get<0>(place))));
     }
     waiting_.erase(waiting_.begin());
   }

@@ -30,6 +30,9 @@ Result::Cause cause_of(const wire::Result& result) {
   }
 }
 
+/// A result that is ready is in memory twice, so not a whole batch is made ready at once.
+constexpr std::size_t most_ready = 2048;
+
 /// No real result has so many.
 constexpr std::uint32_t stand_in_tries = UINT32_MAX;
 
@@ -85,7 +88,9 @@ void ResultStream::read_again() {
 std::optional<Result> ResultStream::next(Instant limit) {
   while (ready_.empty()) {
     refuse_if_misled();
-    if (unfetched_.empty() && waiting_) unfetched_ = batch_ = waiting_->take();
+    // The last batch goes before the next is read, or both would be in memory.
+    if (unfetched_.empty())
+      unfetched_ = batch_ = waiting_ ? waiting_->take() : std::vector<wire::Result>();
     if (!unfetched_.empty()) {
       make_ready();
     } else if (has_read_all_) {
@@ -168,8 +173,9 @@ void ResultStream::sort_in(std::vector<wire::Result> page) {
 }
 
 void ResultStream::make_ready() {
+  const std::span some = unfetched_.first(std::min(unfetched_.size(), most_ready));
   // If a transfer throws, what was made ready before it stays delivered once.
-  reader_->deliver_some(unfetched_, [this](wire::Result& result, const fs::path& large_output) {
+  reader_->deliver_some(some, [this](wire::Result& result, const fs::path& large_output) {
     const std::uint64_t position =
         waiting_ ? result.index() + 1 : cursor_ - (unfetched_.size() - 1);
     if (!result.superseded() && result.tries() != stand_in_tries) {

@@ -72,7 +72,7 @@ TEST_CASE("results come out whole and in order, from memory, from disk or from b
 }
 
 TEST_CASE("a result that is taken gives its memory back") {
-  Reordering reordering(300);
+  Reordering reordering(300 + sizeof(wire::Result));  // room for one
   for (TaskIndex index = 0; index < 10; ++index) {
     reordering.add(index);
     CHECK(reordering.take() == Indexes{index});

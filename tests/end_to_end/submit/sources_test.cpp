@@ -129,6 +129,7 @@ command = ["cat", "{}"]
   }
 }
 
+#ifndef P2HP_SANITIZED  // a sanitizer keeps what is freed
 TEST_CASE_METHOD(Submitter, "long lists and large FASTA files take little memory") {
   const auto mebibytes_for = [&](const std::string& flags) {
     return std::stoi(
@@ -145,6 +146,7 @@ TEST_CASE_METHOD(Submitter, "long lists and large FASTA files take little memory
   CHECK(job_record(user, output_of("printf %s $(cat id)")).at("tasks") == "1000000");
   CHECK(mebibytes_for("--split-fasta q.fa:1") < usual + 64);
 }
+#endif
 
 TEST_CASE_METHOD(Submitter, "a JobFile runs a subtask program") {
   const std::string command = "command = ['" DOUBLING_SUBTASK "']\n";

@@ -25,6 +25,9 @@ std::map<std::string, std::string> variables_for(const std::vector<std::string>&
                                                   {"HOME", folders.home},
                                                   {"TMPDIR", folders.temporary},
                                                   {"LANG", "C.UTF-8"}};
+#ifdef P2HP_SANITIZED  // the search for leaks needs ptrace, which the sandbox refuses
+  variables["LSAN_OPTIONS"] = "detect_leaks=0";
+#endif
   if (!folders.subtask_files.empty()) variables[subtask_files_variable] = folders.subtask_files;
   if (!folders.table_door.empty()) variables[table::door::variable] = folders.table_door;
   const auto set = [&](const std::string& entry) {

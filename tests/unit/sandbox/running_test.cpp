@@ -76,8 +76,13 @@ TEST_CASE("J4: arguments arrive unchanged") {
 
 TEST_CASE("a task gets a small environment of its own") {
   SLOT_UNDER_EACH_SCHEME(slot);
+#ifdef P2HP_SANITIZED
+  const std::string names = "HOME LANG LSAN_OPTIONS PATH TMPDIR\n";
+#else
+  const std::string names = "HOME LANG PATH TMPDIR\n";
+#endif
   CHECK(slot.printed_by("env | cut -d= -f1 | grep -vx -e PWD -e SHLVL -e _ | sort | xargs") ==
-        "HOME LANG PATH TMPDIR\n");
+        names);
   CHECK(slot.printed_by("umask && cat") == "0022\n");
   slot.sandbox().start({"printenv", "EXTRA", "LANG"}, {"EXTRA=0", "EXTRA=a=b", "LANG=C"});
   CHECK(slot.sandbox().wait().output == "a=b\nC\n");

@@ -170,9 +170,8 @@ TEST_CASE_METHOD(Submitter,
   write("empty", " \n\n");
   write("long", "a\n" + std::string(131'072, 'x'));
   write("in/sub/a", "ACGT\n");
-  const auto stored = [&] {
-    return output_of("find " + user.home().string() + " -size +90k -size -110k");
-  };
+  const std::string blobs = (user.home() / "datapool/blobs").string();
+  const auto stored = [&] { return output_of("find " + blobs + " -type f"); };
   const std::string before = stored();
   for (const auto& [flags, complaint] : std::vector<std::pair<std::string, std::string>>{
            {"--each '*.none'", "--each: no file matches \"*.none\""},

@@ -10,7 +10,8 @@ namespace {
 
 /// Inputs are read ahead up to this, so that a domain which is cut off has work to go on with.
 constexpr std::size_t most_input_bytes = 64 * limits::mebibyte;
-constexpr std::uint64_t inputs_per_request = 16'384;
+/// More would hold up the Datapool's other answers, and fewer a dispatcher that is far from it.
+constexpr std::uint64_t inputs_per_request = 8192;
 /// So that the drift between this PC's clock and the pool's stays far below a second.
 constexpr Duration clock_reading_interval = 1min;
 constexpr int standings_per_request = 1000;

@@ -75,7 +75,9 @@ class WorkerPageSurvey : public WorkerSurvey {
     drop_the_ended();
     add_standing_of_server();
     const WorkerViewer viewer(page_);
-    for (auto& [name, worker] : workers_) page_.add_if_matching(viewer.view_of(std::move(worker)));
+    // Each is freed while it is in the CPU's cache, and its memory serves for the next view.
+    while (!workers_.empty())
+      page_.add_if_matching(viewer.view_of(std::move(workers_.extract(workers_.begin()).mapped())));
     return wrap(page_.reply());
   }
 

@@ -51,9 +51,15 @@ def cpu_seconds(pid: int) -> float:
 
 def touch_free_memory(mebibytes: int) -> None:
     """A virtual machine may give its host the memory that has been free for a few seconds. Getting
-    that back can take longer than the transfer that fills it, whichever program is timed."""
-    with mmap.mmap(-1, mebibytes * MIB, mmap.MAP_PRIVATE | mmap.MAP_POPULATE):
-        pass
+    that back can take longer than the transfer that fills it, whichever program is timed.
+    The page cache takes both single pages and large blocks, which have free lists of their own."""
+    size = mebibytes * MIB
+    with (
+        mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_POPULATE),
+        mmap.mmap(-1, size, mmap.MAP_PRIVATE) as blocks,
+    ):
+        blocks.madvise(mmap.MADV_HUGEPAGE)
+        blocks[:: mmap.PAGESIZE] = bytes(size // mmap.PAGESIZE)
 
 
 def make_large_file(path: Path, mebibytes: int) -> Path:

@@ -29,14 +29,15 @@ struct Flags {
 
 int list_jobs(const Flags& flags) {
   datapool::Session session = connect_briefly();
-  auto jobs = datapool::control_calls::read_all<control::JobList>(session, control::GetJobs());
   // Only the monitor can tell a job that waits from one that runs.
   control::ExplainJobs unfinished;
   unfinished.add_match()->set_ended(false);
   unfinished.add_fields("id,state,running");
-  const bool all_ended = std::ranges::all_of(jobs.jobs(), &control::Job::ended);
-  report_jobs(jobs, all_ended ? control::ExplanationList() : api::explain_jobs(session, unfinished),
-              flags.json);
+  std::future<wire::Message> first = session.ask(wire::DATAPOOL, wrap(control::GetJobs()));
+  const control::ExplanationList explanations = api::explain_jobs(session, unfinished);
+  auto jobs = unwrap<control::JobList>(first.get());
+  datapool::control_calls::read_rest(session, control::GetJobs(), jobs);
+  report_jobs(jobs, explanations, flags.json);
   for (const control::Job& job : jobs.jobs()) {
     if (flags.json || !(job.redone() > 0 || job.in_doubt() || job.inputs_withdrawn())) continue;
     fmt::print(stderr, "{}", withdrawal_warnings(job_calls::steps(session, JobId{job.id()})));

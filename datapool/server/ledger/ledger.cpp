@@ -75,13 +75,9 @@ void Ledger::forget(LinkId link) {
 
 Instant Ledger::advance(Instant now, Outbox& out) {
   try {
-    in_transaction(store_, [&] { run_batch(now, out); });
-    if (unsynced_answers_.empty() ||
-        !std::ranges::all_of(unsynced_answers_ | std::views::values, may_be_lost))
-      store_.sync();
-    for (auto& [link, answer] : unsynced_answers_) out.send(link, std::move(answer));
-    unsynced_answers_.clear();
-    in_batch_.clear();
+    if (std::vector<Request> questions = take_questions(); !questions.empty())
+      commit_batch(now, std::move(questions), out);
+    commit_batch(now, std::exchange(queue_, {}), out);
     sweep(now);
     store_.maintain();
   } catch (const StoreFailure& failure) {
@@ -96,8 +92,30 @@ Instant Ledger::advance(Instant now, Outbox& out) {
   return due;
 }
 
-void Ledger::run_batch(Instant now, Outbox& out) {
-  std::vector<Request> batch = std::exchange(queue_, {});
+/// Those of links that only ask, if other requests would hold them up.
+std::vector<Ledger::Request> Ledger::take_questions() {
+  std::set<LinkId> working;
+  for (const Request& request : queue_) {
+    if (!is_question(request.message)) working.insert(request.from.id);
+  }
+  if (working.empty()) return {};
+  std::vector<Request> questions;
+  for (Request& request : std::exchange(queue_, {}))
+    (working.contains(request.from.id) ? queue_ : questions).push_back(std::move(request));
+  return questions;
+}
+
+void Ledger::commit_batch(Instant now, std::vector<Request> batch, Outbox& out) {
+  in_transaction(store_, [&] { run_batch(now, std::move(batch), out); });
+  if (unsynced_answers_.empty() ||
+      !std::ranges::all_of(unsynced_answers_ | std::views::values, may_be_lost))
+    store_.sync();
+  for (auto& [link, answer] : unsynced_answers_) out.send(link, std::move(answer));
+  unsynced_answers_.clear();
+  in_batch_.clear();
+}
+
+void Ledger::run_batch(Instant now, std::vector<Request> batch, Outbox& out) {
   for (const Request& request : batch) in_batch_.insert(request.from.id);
   timekeeper_.read_clock(now_ = now);
   takers_.begin_batch(now, books_);

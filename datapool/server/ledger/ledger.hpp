@@ -18,7 +18,8 @@ namespace p2hp::datapool {
 
 /// The Datapool's core: it owns every fact that must survive. All requests between two calls of
 /// `advance` share one transaction and one sync, and nobody hears anything before that sync,
-/// unless they have only made grants.
+/// unless they have only made grants. Links that only ask questions are served first, in a batch of
+/// their own.
 class Ledger : public Core {
  public:
   /// `own` is the name of the Datapool's node and where it can be reached.
@@ -38,7 +39,9 @@ class Ledger : public Core {
  private:
   using Request = WaitingRoom::Request;
 
-  void run_batch(Instant now, Outbox& out);
+  std::vector<Request> take_questions();
+  void commit_batch(Instant now, std::vector<Request> batch, Outbox& out);
+  void run_batch(Instant now, std::vector<Request> batch, Outbox& out);
   void handle(Request&& request, Outbox& out);
   std::optional<wire::Message> reply_to(Request& request, Outbox& out);
   std::optional<wire::Message> serve_enclosed(Request& request, const Peer& member);

@@ -12,6 +12,7 @@
 #include "datapool/server/ledger/members/admission.hpp"
 #include "datapool/server/ledger/members/exclusions.hpp"
 #include "datapool/server/ledger/members/members.hpp"
+#include "fdtp/control/catalogue.hpp"
 #include "fdtp/schema/job_spec.hpp"
 
 namespace p2hp::datapool {
@@ -179,6 +180,14 @@ Peer authorise(const Peer& sender, const wire::Message& request) {
   }
   check_member_name(request.on_behalf_of().name());
   return {request.on_behalf_of().role(), request.on_behalf_of().name()};
+}
+
+bool is_question(const wire::Message& request) {
+  if (!request.has_enclosed())
+    return request.has_locate() || request.has_get_job() || request.has_list_workers();
+  return std::ranges::any_of(control::catalogue(), [&](const control::Call& call) {
+    return call.reads_only && call.request->full_name() == request.enclosed().kind();
+  });
 }
 
 JobId awaited_job(const wire::Message& request) {

@@ -13,6 +13,9 @@ Peer authorise(const Peer& sender, const wire::Message& request);
 /// Empty, with the request unchanged, if it has to wait for its job to change.
 std::optional<wire::Message> answer(Books& books, const Peer& member, wire::Message& request);
 
+/// Whether it is one of the small requests by which people look at the pool.
+bool is_question(const wire::Message& request);
+
 /// The job that a request waits for.
 JobId awaited_job(const wire::Message& request);
 

@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "fdtp/control/jobs.pb.h"
 #include "fdtp/schema/job_spec.hpp"
 #include "tests/unit/datapool/scene.hpp"
 
@@ -21,6 +22,24 @@ TEST_CASE_METHOD(Scene, "many requests share one sync, and none is answered befo
   CHECK(answers_before_sync == 0);
   CHECK(answers[refused].has_failure());
   CHECK(call<wire::NameList>(alice, wire::ListNames()).names_size() == 100);
+}
+
+TEST_CASE_METHOD(Scene, "a question goes ahead of others' requests, but not of its own link's") {
+  const std::uint64_t job = submit();
+  wire::CancelJob cancellation;
+  cancellation.set_job(job);
+  wire::GetJob question;
+  question.set_job(job);
+  post(alice, wrap(cancellation));
+  const std::uint64_t own = post(alice, wrap(question));
+  const Link other = connect(wire::USER, alice.peer.name);
+  const std::uint64_t plain = post(other, wrap(question));
+  const std::uint64_t enclosed = post(other, wrap(control::GetJobs()));
+  advance();
+  CHECK(has_ended(unwrap<wire::JobStatus>(std::move(answers[own]))));
+  CHECK(!has_ended(unwrap<wire::JobStatus>(std::move(answers[plain]))));
+  CHECK(!unwrap<control::JobList>(std::move(answers[enclosed])).jobs(0).ended());
+  CHECK(answers_before_sync == 0);
 }
 
 TEST_CASE_METHOD(Scene, "a dispatcher writes nothing under an epoch that is superseded") {

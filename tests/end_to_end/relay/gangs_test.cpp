@@ -35,10 +35,11 @@ TEST_CASE("a gang's messages pass through nginx, which also closes connections")
   site = replaced(site, "server_name lab", "server_name server");
   site = replaced(site, "/home/pool/.local/state/p2hp", pool.server().home());
   site = replaced(site, "keepalive_requests 1000000", "keepalive_requests 150");
+  // Started by root, nginx gives its temporary folder to another user.
   write_file(pool.folder() / "nginx.conf",
              "daemon off; master_process off; pid nginx.pid; events {}\n"
-             "http { access_log access.log; client_body_temp_path .; proxy_temp_path .;\n"
-             "fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;\n" +
+             "http { access_log access.log; client_body_temp_path temp; proxy_temp_path temp;\n"
+             "fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;\n" +
                  site + "}\n");
   const Process nginx(pool.server().command(
       {"/usr/sbin/nginx", "-p", pool.folder(), "-e", "stderr", "-c", "nginx.conf"}));

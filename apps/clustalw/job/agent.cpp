@@ -30,7 +30,7 @@ class CancelOnInterrupt {
       caught = true;
       send_order(agent, AgentOrder::cancel_job);
     };
-    cancelling.sa_flags = int(SA_RESETHAND | SA_RESTART);
+    cancelling.sa_flags = int(SA_RESETHAND);
     ::sigaction(SIGINT, nullptr, &before_);
     if (before_.sa_handler != SIG_IGN) ::sigaction(SIGINT, &cancelling, nullptr);
   }

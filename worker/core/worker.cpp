@@ -339,9 +339,9 @@ void Worker::on_progress(Instant now, std::size_t slot, Progress&& progress, Out
   HeldJob* const job = find(progress.stay);
   if (job == nullptr) return;
   if (!progress.fault.empty()) recover(now, *job, progress.fault, out);
-  // A batch system that ends an allocation signals the tasks too, which is no failure of theirs.
-  if (leaving_ && ends_ != never)
-    std::erase_if(progress.results, [](const wire::Result& one) { return !one.failure().empty(); });
+  // A batch system that ends an allocation signals the tasks too. That is no failure of theirs, and
+  // a script that has lost a child to it may yet exit with 0.
+  if (leaving_ && ends_ != never) progress.results.clear();
   if (!progress.results.empty()) spooler_.on_change();
   job->on_progress(now, clock_.reading_at(now), std::move(progress), slots_[slot].rank.ordinary);
 }

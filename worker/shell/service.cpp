@@ -1,5 +1,7 @@
 #include "worker/shell/service.hpp"
 
+#include <thread>
+
 #include "fdtp/messages/shell.hpp"
 #include "worker/relay/relay_desk.hpp"
 #include "worker/shell/rounds.hpp"
@@ -14,6 +16,15 @@ namespace {
 
 /// A program that the PC's owner installs or removes is noticed after this long.
 constexpr Duration search_interval = 5s;
+
+/// A batch system signals a task's processes before their worker. This gives the worker's own
+/// signal time to come before the results do, at the cost of at most a tenth of the slot's time.
+void await_batch_signal(const Progress& progress) {
+  Duration ran{};
+  for (const wire::Result& result : progress.results)
+    ran += std::chrono::microseconds(std::min<std::uint64_t>(result.micros(), UINT32_MAX));
+  std::this_thread::sleep_for(std::min<Duration>(ran / 10, 250ms));
+}
 
 struct Shelter {
   Isolation isolation = Isolation::namespaces;
@@ -53,6 +64,7 @@ class Service::ThisPc : public Pc {
  public:
   ThisPc(Network& network, const Home& home, const Options& options, bool always)
       : network_(network),
+        has_allocation_(options.ends != never),
         authority_(home.authority().certificate),
         folder_(home / "worker"),
         shelter_(find_shelter(folder_)),
@@ -213,6 +225,7 @@ class Service::ThisPc : public Pc {
 
   std::unique_ptr<Slot> make_slot(std::size_t slot) {
     const auto report = [this, slot](Progress&& progress) {
+      if (has_allocation_) await_batch_signal(progress);
       access_.tell([this, slot, news = std::make_shared<Progress>(std::move(progress))] {
         core_.on_progress(Clock::now(), slot, std::move(*news), shell_);
       });
@@ -230,6 +243,7 @@ class Service::ThisPc : public Pc {
   }
 
   Network& network_;
+  const bool has_allocation_;
   std::string authority_;
   fs::path folder_;
   Shelter shelter_;

@@ -222,6 +222,17 @@ TEST_CASE("only the latest checkpoint is uploaded, after a pause") {
   CHECK(worker.held.empty());
 }
 
+TEST_CASE("once its allocation is ending, a worker believes no result") {
+  const bool has_allocation = GENERATE(false, true);
+  LoneWorker worker(1, has_allocation ? Instant() + 1h : never);
+  worker.assign({task(0)});
+  worker.core.leave(worker.now);
+  wire::Result result;
+  if (GENERATE(false, true)) result.set_failure("killed by SIGTERM");
+  worker.finish(0, result);
+  CHECK(std::ranges::count(worker.news, "result 0") == (has_allocation ? 0 : 1));
+}
+
 TEST_CASE("a task leaves only after its last checkpoint") {
   LoneWorker worker;
   worker.assign({task(0), task(1)});

@@ -45,8 +45,8 @@ class LoneWorker : private Pc, private Outbox {
  public:
   static constexpr std::int64_t first_reading = 1'000'000;
 
-  explicit LoneWorker(std::size_t slots = 1)
-      : core(*this, {.slots = slots, .dispatcher = wire::Endpoint()}, {}, 1) {
+  explicit LoneWorker(std::size_t slots = 1, Instant ends = never)
+      : core(*this, {.slots = slots, .dispatcher = wire::Endpoint(), .ends = ends}, {}, 1) {
     pass({});
     hear(wire::Attached());
   }
